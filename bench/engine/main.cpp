@@ -10,7 +10,7 @@ extern "C" void omp_set_num_threads(int threads);
 
 int main(int argc, char** argv) try {
   bench::Options options;
-  std::set<std::string> parts = {"maps", "rows", "matmul", "latency", "exported"};
+  std::set<std::string> parts = {"maps", "rows", "matmul", "convolution", "latency", "exported"};
   std::string builtin;
   CLI::App app("Times Tensmith's kernels beside their peers");
   app.add_option("parts", parts, "What to time")->check(CLI::IsMember(parts));
@@ -29,6 +29,7 @@ int main(int argc, char** argv) try {
   if (parts.contains("maps")) bench_maps(options, defaults);
   if (parts.contains("rows")) bench_rows(options, defaults);
   if (parts.contains("matmul")) bench_matmul(options, defaults);
+  if (parts.contains("convolution")) bench_convolution(options, defaults);
   defaults.print("the default's share of the tuned speed");
   if (parts.contains("latency")) bench::bench_latency();
   if (parts.contains("exported")) bench::bench_exported();

@@ -8,6 +8,7 @@ namespace bench {
 void bench_maps(const Options& options, Score& defaults);
 void bench_rows(const Options& options, Score& defaults);
 void bench_matmul(const Options& options, Score& defaults);
+void bench_convolution(const Options& options, Score& defaults);
 void bench_latency();
 void bench_exported();
 

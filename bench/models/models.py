@@ -1,15 +1,21 @@
-"""Times whole models beside ONNX Runtime, in turn, and compares their outputs."""
+"""Times whole models beside ONNX Runtime and OpenVINO, in turn, and compares their outputs."""
 
 import argparse
 import functools
+import pickle
 import statistics
+import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
+# Importing OpenVINO's converter, which is not needed here, would send it telemetry.
+sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
+
 import numpy as np
 import onnxruntime
+import openvino
 
 import tensmith as ts
 
@@ -18,6 +24,11 @@ from timing import race
 
 TOKENS = 128
 TOLERANCE = 1e-4
+USES = (
+    "import tensmith; tensmith.load(file, threads=threads)(**inputs)",
+    "import onnxruntime as rt; options = rt.SessionOptions(); options.intra_op_num_threads = threads;"
+    "rt.InferenceSession(file, options).run(None, inputs)",
+)
 
 
 def inputs_for(session: Any) -> dict[str, Any]:
@@ -28,7 +39,21 @@ def inputs_for(session: Any) -> dict[str, Any]:
     return {"input_ids": random.integers(1000, 30000, (1, TOKENS)), "attention_mask": ones, "token_type_ids": 0 * ones}
 
 
-def compare(file: Path, threads: int, budget: float, settings: dict[str, str]) -> float:
+def peak_megabytes(use: str, file: Path, threads: int, inputs: dict[str, Any]) -> float:
+    """Of a new process that loads the model and runs it."""
+    script = f"""
+import pickle, re, sys
+file, threads, inputs = pickle.load(sys.stdin.buffer)
+{use}
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+    given = pickle.dumps((file, threads, inputs))
+    return (
+        int(subprocess.run([sys.executable, "-c", script], input=given, capture_output=True, check=True).stdout) / 1e3
+    )
+
+
+def compare(file: Path, threads: int, budget: float, settings: dict[str, str]) -> tuple[float, float]:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     # Its threads spin within a run, but not on into the rival's turn.
@@ -47,14 +72,24 @@ def compare(file: Path, threads: int, budget: float, settings: dict[str, str]) -
     if not error < TOLERANCE:
         sys.exit(f"{file}: the outputs differ by {error:.1e} of their norm")
 
-    ours, theirs = race(
-        {"ours": functools.partial(model, **inputs), "theirs": lambda: session.run(None, inputs)}
+    # On a CPU that has bf16, OpenVINO would use it unasked.
+    hints = {"INFERENCE_NUM_THREADS": threads, "INFERENCE_PRECISION_HINT": "f32", "ENABLE_CPU_PINNING": False}
+    shaped = openvino.Core().read_model(file)
+    shaped.reshape({name: list(value.shape) for name, value in inputs.items()})
+    request = openvino.Core().compile_model(shaped, "CPU", hints).create_infer_request()
+    ours, runtime, vino = race(
+        {
+            "ours": functools.partial(model, **inputs),
+            "ONNX Runtime": lambda: session.run(None, inputs),
+            "OpenVINO": lambda: request.infer(inputs, share_inputs=True, share_outputs=True),
+        }
     ).values()
     print(
-        f"{file.stem:14}{ours * 1e3:10.2f}{theirs * 1e3:14.2f}{theirs / ours:8.2f}x{error:12.1e}{first_call:14.2f}",
+        f"{file.stem:14}{ours * 1e3:10.2f}{runtime / ours:13.2f}x{vino / ours:9.2f}x{error:12.1e}{first_call:15.2f}",
+        "" if budget else "{:8.0f}{:8.0f}".format(*(peak_megabytes(use, file, threads, inputs) for use in USES)),
         flush=True,
     )
-    return theirs / ours
+    return runtime / ours, vino / ours
 
 
 def main() -> None:
@@ -65,10 +100,15 @@ def main() -> None:
     parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE", help="a setting for each model")
     arguments = parser.parse_args()
     settings = dict(setting.split("=", 1) for setting in arguments.set)
-    print(f"{arguments.threads} thread(s), tuned for {arguments.budget:g} s; ONNX Runtime {onnxruntime.__version__}")
-    print(f"{'':14}{'ours, ms':>10}{'theirs, ms':>14}{'speed':>9}{'difference':>12}{'first call, s':>14}")
+    print(f"{arguments.threads} thread(s), tuned for {arguments.budget:g} s")
+    print(f"ONNX Runtime {onnxruntime.__version__}, OpenVINO {openvino.__version__}")
+    print(
+        f"{'':14}{'ours, ms':>10}{'ONNX Runtime':>14}{'OpenVINO':>10}{'difference':>12}{'first call, s':>15}",
+        "" if arguments.budget else "peak MB: ours, ONNX Runtime's",
+    )
     ratios = [compare(file, arguments.threads, arguments.budget, settings) for file in arguments.files]
-    print(f"geometric mean {statistics.geometric_mean(ratios):.2f}x")
+    runtime, vino = map(statistics.geometric_mean, zip(*ratios, strict=True))
+    print(f"{'geometric mean':24}{runtime:13.2f}x{vino:9.2f}x")
 
 
 if __name__ == "__main__":

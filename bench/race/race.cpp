@@ -94,7 +94,7 @@ void Subject::require_agreement(const std::string& name, const Contender& peer) 
   const auto poison = [&] { std::memset(output.data(), 0xff, output.size() * size_of(output.dtype())); };
   poison();
   peer(1);
-  const Tensor values = output.copy();
+  const Tensor values = output.copy(output.strides());
   poison();
   tuned(1);
   double largest = 0;

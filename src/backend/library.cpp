@@ -139,7 +139,7 @@ class DriverWriter {
       const auto pass = [&](llvm::Value* address) {
         b_.CreateStore(address, b_.CreateConstGEP1_32(pointer_, arguments_, count++));
       };
-      for (const Slot& slot : launch.arguments) pass(address_of(slot));
+      for (const Slot& slot : launch.arguments) pass(at(address_of(slot), slot.offset));
       pass(at(base_, layout.packed[i]));
       const std::string name =
           kernel_prefix(*function_, edition, launch.kernel) + (setup ? runtime::setup_symbol : runtime::run_symbol);

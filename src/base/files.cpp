@@ -1,6 +1,8 @@
 #include "base/files.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -34,6 +36,11 @@ std::string read_text(const std::filesystem::path& path) {
   }
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
+}
+
+void forget_pages(std::string_view mapped) {
+  const std::size_t lead = reinterpret_cast<std::uintptr_t>(mapped.data()) % sysconf(_SC_PAGESIZE);
+  madvise(const_cast<char*>(mapped.data()) - lead, lead + mapped.size(), MADV_DONTNEED);
 }
 
 MappedFile map_file(const std::filesystem::path& path) {

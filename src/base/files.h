@@ -16,6 +16,9 @@ std::string read_text(const std::filesystem::path& path);
 // A file's bytes as they are. Rejects one that cannot be read.
 MappedFile map_file(const std::filesystem::path& path);
 
+// Gives back the memory of a part of a mapped file, which is read from the file again if it is needed.
+void forget_pages(std::string_view mapped);
+
 // Whether `path` is `folder` or lies below it, by their spelling alone.
 bool lies_in(const std::filesystem::path& path, const std::filesystem::path& folder);
 

@@ -35,6 +35,11 @@ std::int64_t Body::volume(AxisSet set) const {
   return points;
 }
 
+bool Body::allows_winograd() const {
+  return std::ranges::any_of(
+      exprs, [](const Expr& expr) { return expr.kind == Kind::reduce && expr.number == graph::by_patches; });
+}
+
 Shape Body::loop_extents() const {
   Shape extents;
   for (const std::vector<int>* loops : {&parallel, &reduced}) {

@@ -53,7 +53,7 @@ struct Expr {
     apply,       // `op` on the operands
     after,       // operands[1], once operands[0] has been checked
     choose,      // operands[1] where operands[0] holds, else operands[2]; the other one must not be touched
-    reduce,      // operands[0], or its product with operands[1], combined over all reduced axes
+    reduce,      // operands[0], or its product with operands[1], combined over all reduced axes; `number` as Node::bits
     scan,        // operands[0], combined up to here along the one reduced axis
     transform,   // `part` of what `op` makes of the parts in the operands; the result has `number` parts
     pair,        // the two parts that a complex store writes
@@ -134,6 +134,8 @@ struct Body {
 
   // Whether these are all the axes that have a loop.
   bool is_everywhere(AxisSet set) const { return volume(set) == volume(~AxisSet{0}); }
+
+  bool allows_winograd() const;
 
   // Parallel loops, then reduced ones.
   Shape loop_extents() const;

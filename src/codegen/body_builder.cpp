@@ -118,11 +118,12 @@ void BodyBuilder::drop_unused() {
 // The inner axis takes over the outer one's extent, and the outer one is left with nothing to do.
 void BodyBuilder::join_axes() {
   const std::vector<Index*> indices = indices_of(body_);
+  const bool keeps_taps = body_.allows_winograd();
   const auto try_join = [&](int outer, int inner) {
     Axis& from = body_.axes[outer];
     Axis& into = body_.axes[inner];
     if (outer == inner || from.extent == 1 || into.extent == 1 || from.reduced != into.reduced) return false;
-    if (body_.is_varying(inner) || from.transformed || into.transformed) return false;
+    if (body_.is_varying(inner) || from.transformed || into.transformed || (from.reduced && keeps_taps)) return false;
     for (const Index* index : indices) {
       if (index->coefficient(outer) != index->coefficient(inner) * into.extent) return false;
     }

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
+#include <cmath>
+
 #include "base/target.h"
 #include "codegen/point.h"
 
@@ -28,6 +32,31 @@ double instructions_for(const Body& body, const Store& store, const TileShape& t
 
 // Cycles for one core to move `bytes`, in a kernel that keeps coming back to `working_set` bytes.
 double transfer_cycles(double bytes, double working_set, const Target& target);
+
+// Cycles to read `bytes` that are in no cache.
+inline double cold_cycles(double bytes, const Target& target) { return transfer_cycles(bytes, INFINITY, target); }
+
+// Cycles for arithmetic and transfers that mostly run side by side.
+inline double overlapped(double compute, double memory) {
+  return std::max(compute, memory) + 0.25 * std::min(compute, memory);
+}
+
+constexpr double real(std::int64_t number) { return static_cast<double>(number); }
+
+// Adds up cost(rows, vectors) for the tiles that cover a matrix, the smaller ones at its edges too.
+double sum_over_tiles(std::int64_t rows, std::int64_t tile_rows, std::int64_t vectors, std::int64_t tile_vectors,
+                      const auto& cost) {
+  const auto pieces = [](std::int64_t extent, std::int64_t size) {
+    return std::array{std::pair{size, real(extent / size)}, std::pair{extent % size, extent % size == 0 ? 0.0 : 1.0}};
+  };
+  double total = 0;
+  for (const auto& [height, down] : pieces(rows, tile_rows)) {
+    for (const auto& [width, across] : pieces(vectors, tile_vectors)) {
+      if (down * across > 0) total += down * across * cost(height, width);
+    }
+  }
+  return total;
+}
 
 // The bytes of a kernel's arguments that it touches.
 double bytes_touched(const Body& body);

@@ -1,5 +1,6 @@
 #include "codegen/generator.h"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/error.h"
@@ -7,28 +8,21 @@
 #include "codegen/fft/generator.h"
 #include "codegen/lower.h"
 #include "codegen/map_reduce/generator.h"
+#include "codegen/scatter.h"
 
 namespace tensmith::codegen {
-
-std::unique_ptr<Generator> make_generator(const graph::Graph& kernel, const Target& target, int threads) {
-  std::optional<Body> body = lower(kernel);
-  ensure(body.has_value(), "a kernel does not fit one loop nest");
-  if (fft::suits(*body)) return fft::make_generator(std::move(*body), target, threads);
-  if (contraction::suits(*body)) return contraction::make_generator(std::move(*body), target, threads);
-  return map_reduce::make_generator(std::move(*body), target, threads);
-}
+namespace {
 
 // Descends by changing two knobs at once: many only pay together, such as the sides of a register tile.
-Settings default_settings(const Generator& generator) {
+std::pair<double, Settings> descend(const Generator& generator, Settings best) {
   const std::vector<Knob>& knobs = generator.knobs();
-  Settings best;
-  for (const Knob& knob : knobs) best.push_back(knob.values[0]);
   double least = generator.estimate(best).value_or(std::numeric_limits<double>::infinity());
 
   for (Settings before; before != best;) {
     before = best;
     for (std::size_t i = 0; i < knobs.size(); ++i) {
       for (std::size_t j = i; j < knobs.size(); ++j) {
+        if (knobs[i].is_set_by_starts || knobs[j].is_set_by_starts) continue;
         Settings candidate = best;
         for (const std::int64_t first : i == j ? Settings{0} : knobs[i].values) {
           for (const std::int64_t second : knobs[j].values) {
@@ -41,7 +35,31 @@ Settings default_settings(const Generator& generator) {
       }
     }
   }
-  return best;
+  return {least, best};
+}
+
+}  // namespace
+
+std::vector<Settings> Generator::starts() const {
+  Settings first;
+  for (const Knob& knob : knobs()) first.push_back(knob.values[0]);
+  return {first};
+}
+
+std::unique_ptr<Generator> make_generator(const graph::Graph& kernel, const Target& target, int threads) {
+  std::optional<Body> body = lower(kernel);
+  ensure(body.has_value(), "a kernel does not fit one loop nest");
+  if (const std::optional<graph::Graph> copy = before_scatter(kernel))
+    return make_scatter_generator(make_generator(*copy, target, threads), *body, target, threads);
+  if (fft::suits(*body)) return fft::make_generator(std::move(*body), target, threads);
+  if (contraction::suits(*body)) return contraction::make_generator(std::move(*body), target, threads);
+  return map_reduce::make_generator(std::move(*body), target, threads);
+}
+
+Settings default_settings(const Generator& generator) {
+  std::vector<std::pair<double, Settings>> found;
+  for (const Settings& start : generator.starts()) found.push_back(descend(generator, start));
+  return std::ranges::min(found).second;
 }
 
 }  // namespace tensmith::codegen

@@ -19,6 +19,7 @@ struct Knob {
   std::string name;
   std::vector<std::int64_t> values;
   std::vector<std::string> names;  // if any, users and the store see these in place of the values
+  bool is_set_by_starts = false;   // the default is sought from each start with this knob as it is there
 };
 
 // One value for each knob, in order.
@@ -33,6 +34,9 @@ class Generator {
 
   // The first values of all knobs make valid settings.
   virtual const std::vector<Knob>& knobs() const = 0;
+
+  // Valid settings for each way that it has, since no change of a knob or two may lead from one to a better one.
+  virtual std::vector<Settings> starts() const;
 
   // The analytic model's time, in cycles; nothing if the settings are not valid, or only repeat other ones.
   virtual std::optional<double> estimate(const Settings& settings) const = 0;

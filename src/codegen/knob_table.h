@@ -33,12 +33,22 @@ class KnobTable {
     fields_.push_back(field);
   }
 
+  void leave_to_starts(Field field) {
+    for (std::size_t i = 0; i < fields_.size(); ++i) knobs_[i].is_set_by_starts |= fields_[i] == field;
+  }
+
   const std::vector<Knob>& knobs() const { return knobs_; }
 
   Schedule read(const Settings& settings) const {
     Schedule schedule = fixed_;
     for (std::size_t i = 0; i < fields_.size(); ++i) schedule.*fields_[i] = settings.at(i);
     return schedule;
+  }
+
+  Settings write(const Schedule& schedule) const {
+    Settings settings;
+    for (const Field field : fields_) settings.push_back(schedule.*field);
+    return settings;
   }
 
  private:

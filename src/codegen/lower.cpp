@@ -1,6 +1,7 @@
 #include "codegen/lower.h"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <utility>
 
@@ -27,7 +28,7 @@ struct Dimension {
 struct Domain {
   std::vector<Dimension> dimensions;  // none has extent 1
   bool contracts = false;             // the last dimension is the operands' alone, in a contraction or a transform
-  bool scans = false;
+  bool scans = false;                 // or scatters: the reduced dimension is walked in order
 };
 
 std::vector<Dimension> dimensions_of(const Shape& shape, const std::vector<int>& reduced) {
@@ -42,7 +43,10 @@ std::optional<Domain> find_domain(const graph::Graph& kernel) {
   std::optional<Domain> domain;
   for (const Node& node : kernel.nodes) {
     if (node.op == Op::custom) return {};
-    if (node.op == Op::contract) {
+    if (node.op == Op::scatter) {
+      if (domain || kernel.outputs.size() > 1 || &node != &kernel[kernel.outputs[0].node]) return {};
+      domain = {dimensions_of(kernel[node.operands[2]].shape, node.axes), false, true};
+    } else if (node.op == Op::contract) {
       if (domain) return {};
       domain = {dimensions_of(node.shape, {}), true};
       domain->dimensions.push_back({kernel[node.operands[0]].shape.back(), true});
@@ -80,6 +84,25 @@ bool covers(const Node& view, const Node& operand) {
     if (!whole) return false;
   }
   return true;
+}
+
+// For each node that holds a contraction's results in other places: the distance, along each of its axes, in the
+// row-major order of the contraction. An output that is walked in that order can be the contraction's epilogue.
+std::vector<std::optional<Strides>> follow_contraction(const graph::Graph& kernel) {
+  std::vector<std::optional<Strides>> found;
+  for (const Node& node : kernel.nodes) {
+    const auto source = std::ranges::find_if(node.operands, [&](NodeId id) { return found[id].has_value(); });
+    std::optional<Strides> strides = source != node.operands.end() ? found[*source] : std::nullopt;
+    if (node.op == Op::contract || (strides && node.op == Op::reshape)) {
+      strides = dense_strides(node.shape);
+    } else if (strides && node.op == Op::view) {
+      strides = graph::strides_through(node, *strides);
+    } else if (!is_elementwise(node.op)) {
+      strides.reset();
+    }
+    found.push_back(std::move(strides));
+  }
+  return found;
 }
 
 // Which element of a node is wanted, for each point of the nest.
@@ -120,18 +143,27 @@ class Lowering {
       const Node& node = kernel_[input.node];
       arguments.push_back({node.dtype, footprint(node.shape, input.strides), input.constant});
     }
+    const std::vector<std::optional<Strides>> orders = follow_contraction(kernel_);
     std::vector<Store> stores;
     for (const graph::Output& output : kernel_.outputs) {
       const Node& node = kernel_[output.node];
+      const Argument argument{node.dtype, footprint(node.shape, output.strides)};
+      if (node.op == Op::scatter) {
+        stores.push_back(scatter(node, output.strides));
+        arguments.push_back(argument);
+        continue;
+      }
       const auto fills = [&](const Walk& walk) {
         return reshapes_at_any_length(walk.shape, node.shape, kernel_.length);
       };
       const Walk& walk = !domain_.contracts && fills(everywhere_) ? everywhere_ : rows_;
       if (!fills(walk)) return {};
-      const Coordinates coordinates = unravel(walk.position, node.shape);
+      const Coordinates coordinates = orders[output.node] && kernel_.length == 0
+                                          ? unravel_like(*orders[output.node], walk.position, node.shape)
+                                          : unravel(walk.position, node.shape);
       stores.push_back({static_cast<int>(arguments.size()), dot(coordinates, output.strides),
                         all_parts(output.node, coordinates), walk.axes});
-      arguments.push_back({node.dtype, footprint(node.shape, output.strides)});
+      arguments.push_back(argument);
     }
     if (!fits_ || builder_.suggested_split()) return {};
     return std::move(builder_).finish(std::move(arguments), std::move(stores));
@@ -154,6 +186,19 @@ class Lowering {
       coordinates.push_back(Index(quotient).add(above, -shape[axis]));
       above = std::move(quotient);
     }
+    return coordinates;
+  }
+
+  // The same, with the axes in the order of `strides`.
+  Coordinates unravel_like(const Strides& strides, const Index& position, const Shape& shape) {
+    std::vector<int> order(shape.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int axis) { return std::pair{-strides[axis], axis}; });
+    Shape ordered;
+    for (const int axis : order) ordered.push_back(shape[axis]);
+    Coordinates coordinates(shape.size());
+    for (auto axis = order.begin(); const Index& coordinate : unravel(position, ordered))
+      coordinates[*axis++] = coordinate;
     return coordinates;
   }
 
@@ -280,6 +325,23 @@ class Lowering {
     return builder_.add({Kind::after, part_of(node.dtype), {position, value(node.operands[0], place)}});
   }
 
+  // The one output already holds what is to be updated.
+  Store scatter(const Node& node, const Strides& strides) {
+    const auto output = static_cast<int>(kernel_.inputs.size());
+    const Place here{nest_coordinates(kernel_[node.operands[2]].shape)};
+    const ExprId position = builder_.add(
+        {.kind = Kind::checked, .operands = {value(node.operands[1], here)}, .number = node.shape[node.axes[0]]});
+    Coordinates there = here.coordinates;
+    there[node.axes[0]] = {0, {{position, 1}}};
+    const Index index = dot(there, strides);
+    ExprId update = value(node.operands[2], here);
+    if (const auto op = static_cast<Op>(node.bits); op != Op::cast) {
+      const ExprId earlier = builder_.add({.kind = Kind::load, .dtype = node.dtype, .index = index, .number = output});
+      update = builder_.add({.kind = Kind::apply, .dtype = node.dtype, .operands = {earlier, update}, .op = op});
+    }
+    return {output, index, builder_.add({Kind::after, node.dtype, {position, update}}), everywhere_.axes};
+  }
+
   ExprId anchor(const Node& node, const Place& place) {
     const Walk& walk = node.op == Op::scan ? everywhere_ : rows_;
     if (dot(place.coordinates, dense_strides(node.shape)) != walk.position) return misfit();
@@ -298,6 +360,7 @@ class Lowering {
       Coordinates lhs = nest_coordinates(node.shape);
       Coordinates rhs = lhs;
       lhs.back() = rhs[rhs.size() - 2] = nest_.back();
+      expr.number = static_cast<std::int64_t>(node.bits);
       expr.operands = {value(node.operands[0], {lhs}), value(node.operands[1], {rhs})};
     } else {
       expr.operands = {value(node.operands[0], {nest_coordinates(kernel_[node.operands[0]].shape)})};
@@ -320,9 +383,18 @@ class Lowering {
 
 }  // namespace
 
+std::optional<graph::Graph> before_scatter(const graph::Graph& kernel) {
+  const NodeId id = kernel.outputs[0].node;
+  if (kernel[id].op != Op::scatter) return {};
+  graph::Graph copy = kernel;
+  copy.nodes[id] = {Op::cast, kernel[id].dtype, kernel[id].shape, {kernel[id].operands[0]}};
+  return copy;
+}
+
 std::optional<Body> lower(const graph::Graph& kernel, std::size_t limit) {
   std::optional<Domain> domain = find_domain(kernel);
   if (!domain) return {};
+  if (const auto copy = before_scatter(kernel); copy && !lower(*copy, limit)) return {};
   while (true) {
     std::vector<Axis> axes;
     std::vector<std::pair<Dimension*, std::ptrdiff_t>> origins;

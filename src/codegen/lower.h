@@ -15,4 +15,7 @@ namespace tensmith::codegen {
 // output has an element for every point of the nest, or for every point of its parallel axes.
 std::optional<Body> lower(const graph::Graph& kernel, std::size_t limit = std::numeric_limits<std::size_t>::max());
 
+// A scatter lowers to its updates alone. This is the kernel that must fill its output first; nothing for other kernels.
+std::optional<graph::Graph> before_scatter(const graph::Graph& kernel);
+
 }  // namespace tensmith::codegen

@@ -85,7 +85,9 @@ ir::Value Point::value(ExprId id) {
   return values_[id];
 }
 
-ir::Buffer Point::buffer(std::int64_t argument, bool read_only) const {
+// A scatter reads its own output.
+ir::Buffer Point::buffer(std::int64_t argument, bool reads) const {
+  const bool read_only = reads && argument < body_.stores[0].argument;
   return {ir::Buffer::Space::argument, argument, memory_type(part_of(body_.arguments[argument].dtype)), read_only};
 }
 

@@ -60,7 +60,7 @@ class Point {
   };
 
   bool is_full() const { return active_ == arrangement_.lanes && !is_ragged(); }
-  ir::Buffer buffer(std::int64_t argument, bool read_only) const;
+  ir::Buffer buffer(std::int64_t argument, bool reads) const;
   // Counts in parts, of which each element has `parts`.
   Address address(const Index& elements, int parts = 1);
   int parts_in(std::int64_t argument) const { return parts_of(body_.arguments[argument].dtype); }

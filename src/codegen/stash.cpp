@@ -40,13 +40,19 @@ Stash& Stash::in_packed(ir::Module& module, const Body& body) {
 
 Stash Stash::placed(ir::Value copy, const Tile& corner) const {
   Stash result = *this;
-  result.copy_ = copy;
+  result.start_ = copy * size_;
   result.corner_ = corner.origin;
   return result;
 }
 
+Stash Stash::shifted(ir::Value elements) const {
+  Stash result = *this;
+  result.start_ = start_ + elements;
+  return result;
+}
+
 ir::Value Stash::position(const Tile& tile, int row, int vector) const {
-  ir::Value at = copy_ * size_;
+  ir::Value at = start_;
   for (const int axis : tile.outermost_first()) {
     if (strides_[axis] != 0) at = at + (tile.origin[axis] - corner_[axis]) * strides_[axis];
   }

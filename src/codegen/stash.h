@@ -22,9 +22,15 @@ class Stash {
   // Copy number `copy`, with the box's corner at the origin of `corner`.
   Stash placed(ir::Value copy, const Tile& corner) const;
 
+  // The same, so many elements further on.
+  Stash shifted(ir::Value elements) const;
+  // In elements. Along the vector axis, it holds for whole panels.
+  std::int64_t stride(int axis) const { return strides_[axis]; }
+
   // The vector, or the one element, that lies so many rows and vectors into `tile`.
   ir::Value load(ir::Builder& b, const Tile& tile, int row, int vector, int lanes) const;
   void store(ir::Builder& b, const Tile& tile, int row, int vector, ir::Value value) const;
+  void prefetch(ir::Builder& b, const Tile& tile) const { b.prefetch(buffer_, position(tile, 0, 0)); }
 
  private:
   ir::Value position(const Tile& tile, int row, int vector) const;
@@ -34,7 +40,7 @@ class Stash {
   ir::Buffer buffer_;
   Strides strides_;
   std::int64_t size_;
-  ir::Value copy_;
+  ir::Value start_;
   ir::Values corner_;
 };
 

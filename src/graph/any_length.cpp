@@ -88,7 +88,7 @@ void require_uniform_indexing(const Trace& trace, const Node& node) {
   if (node.op == Op::reshape && !reshapes_at_any_length(from, node.shape, trace.length)) {
     cannot_vary("a reshape joins its axis with an earlier one");
   }
-  if (node.op == Op::gather && trace.varies(from[node.axes[0]])) cannot_vary("take indexes its axis");
+  if (takes_indices(node.op) && trace.varies(from[node.axes[0]])) cannot_vary("take indexes its axis");
   if (is_transform(node.op) && (trace.varies(from[node.axes[0]]) || trace.varies(node.shape[node.axes[0]]))) {
     cannot_vary("an FFT runs along its axis");
   }

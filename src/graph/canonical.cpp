@@ -79,7 +79,7 @@ std::string family_digest(const Graph& graph) {
   family.length = std::min<std::int64_t>(family.length, 1);
   for (Node& node : family.nodes) {
     std::ranges::fill(node.shape, 0);
-    node.bits = 0;
+    if (node.op != Op::contract) node.bits = 0;
     for (Coordinate& coordinate : node.coordinates) coordinate = {0, stride_ranks(coordinate.steps)};
   }
   return tensmith::digest(pack(family));

@@ -137,7 +137,7 @@ double relative_error_norm(const Expected& expected, const Tensor& actual) {
 std::vector<Tensor> random_inputs(const Graph& graph, std::uint64_t seed) {
   // Only evaluation shows whether computed indices are in range.
   const bool computes_indices =
-      std::ranges::any_of(graph.nodes, [](const Node& node) { return node.op == Op::gather; });
+      std::ranges::any_of(graph.nodes, [](const Node& node) { return takes_indices(node.op); });
   return computes_indices ? draw_case(graph, "", {}, seed).inputs : draw_inputs(graph, {}, seed);
 }
 

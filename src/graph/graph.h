@@ -36,9 +36,13 @@ struct Coordinate {
 //                reads as index 0. On the other axes, operands[0] has this node's extents.
 //   reduce       the operand combined over `axes` (sorted, each of extent 2 or more), which stay, with extent 1
 //   scan         the running combination along axes[0] (of extent 2 or more), each element included
-//   contract     [batch..., m, k] with [batch..., k, n] gives [batch..., m, n]; batch extents are equal, k is 2 or more
+//   contract     [batch..., m, k] with [batch..., k, n] gives [batch..., m, n]; batch extents are equal, k is 2 or
+//   more.
+//                With `bits` set to by_patches, it has the wider error bound of Winograd's convolution.
 //   fft, ifft    the discrete Fourier transform along axes[0], of length 2 or more, unscaled. An fft's operand or an
 //                ifft's result may be real; the other side then has only the frequencies up to half the length.
+//   scatter      operands[0], with each element of operands[2] in turn put in the place that a gather by operands[1]
+//                would read it from. The Op in `bits` joins it with what is there; a cast replaces that.
 //   custom       what Graph::callbacks[bits] makes of the operands
 //
 // The others keep their operand's dtype. Sums, products, scans and contractions are never over f16, bf16, bool or
@@ -61,6 +65,16 @@ struct Node {
                     self.bits);
   }
 };
+
+// Where a view's elements lie, if its operand's have these strides.
+inline Strides strides_through(const Node& view, const Strides& operand) {
+  Strides strides(view.shape.size());
+  for (std::size_t from = 0; from < operand.size(); ++from) {
+    for (std::size_t axis = 0; axis < strides.size(); ++axis)
+      strides[axis] += view.coordinates[from].steps[axis] * operand[from];
+  }
+  return strides;
+}
 
 // Where generated test values come from: [low, high).
 struct Range {

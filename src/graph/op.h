@@ -12,7 +12,7 @@ namespace tensmith::graph {
 // clang-format off
 enum class Op : std::uint8_t {
   // Sources and structure. Node describes each.
-  input, literal, iota, view, reshape, concatenate, gather, reduce, scan, contract, fft, ifft, custom,
+  input, literal, iota, view, reshape, concatenate, gather, reduce, scan, contract, fft, ifft, scatter, custom,
 
   // Elementwise, from here on. To the node's dtype, rounding once; float to integer saturates, with NaN giving 0.
   cast,
@@ -46,7 +46,11 @@ enum class Combiner : std::uint8_t {
   max_number,
 };
 
+// The bits of a contraction over the windows of an image that may be computed by Winograd's transforms.
+constexpr std::uint64_t by_patches = 1;
+
 constexpr bool is_elementwise(Op op) { return op >= Op::cast; }
+constexpr bool takes_indices(Op op) { return op == Op::gather || op == Op::scatter; }
 constexpr bool is_transform(Op op) { return op == Op::fft || op == Op::ifft; }
 constexpr bool regroups_parts(Op op) { return op >= Op::real && op <= Op::complex; }
 constexpr bool is_predicate(Op op) { return op >= Op::equal && op <= Op::signbit; }

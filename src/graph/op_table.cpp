@@ -160,9 +160,9 @@ std::string_view name_of(Op op) {
   for (const ElementwiseFunction& function : op_table) {
     if (function.body == decltype(function.body)(op)) return function.name;
   }
-  static constexpr std::array others = {"input",  "literal", "iota",  "view",     "reshape", "concatenate",
-                                        "gather", "reduce",  "scan",  "contract", "fft",     "ifft",
-                                        "custom", "cast",    "where", "real",     "imag",    "complex"};
+  static constexpr std::array others = {"input",  "literal", "iota",     "view", "reshape", "concatenate", "gather",
+                                        "reduce", "scan",    "contract", "fft",  "ifft",    "scatter",     "custom",
+                                        "cast",   "where",   "real",     "imag", "complex"};
   return others.at(static_cast<std::size_t>(op));
 }
 

@@ -23,6 +23,8 @@ std::string format_definition(const Node& node) {
   std::string text(name_of(node.op));
   if (node.op == Op::literal) text += " " + format_element(part_of(node.dtype), &node.bits);
   if (node.op == Op::reduce || node.op == Op::scan) text += fmt::format(" {}", name_of(node.combiner));
+  if (node.op == Op::contract && node.bits == by_patches) text += " windows";
+  if (node.op == Op::scatter) text += fmt::format(" {}", name_of(static_cast<Op>(node.bits)));
   if (!node.operands.empty()) text += fmt::format(" %{}", fmt::join(node.operands, ", %"));
   if (node.op == Op::view) {
     std::vector<std::string> coordinates;

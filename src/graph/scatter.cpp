@@ -1,43 +1,41 @@
 #include "tensmith/scatter.h"
 
-#include <limits>
-
 #include "base/error.h"
 #include "base/shape.h"
+#include "graph/complex.h"
 #include "graph/primitives.h"
 #include "graph/promotion.h"
+#include "graph/tracer.h"
 
-// Each element of the result looks for the updates that name it, so threads never write to one place.
 namespace tensmith {
 namespace {
 
-// Combines `values` along `axis` where `hits` holds, and the outcome with x.
-Traced combine_hits(std::string_view name, const Traced& x, const Traced& hits, const Traced& values, int axis,
-                    std::string_view combine) {
-  const DType dtype = x.dtype();
-  const auto or_else = [&](Scalar identity) { return where(hits, values, full(x.graph(), {}, identity, dtype)); };
-  if (combine == "add") return x + sum(or_else(-0.0), axis, false, dtype);
-  if (combine == "multiply") return x * prod(or_else(1), axis, false, dtype);
-  // An element is its own identity for these.
-  if (combine == "min") return minimum(x, min(where(hits, values, expand_dims(x, axis)), axis));
-  if (combine == "max") return maximum(x, max(where(hits, values, expand_dims(x, axis)), axis));
+graph::Op joining_op(std::string_view name, std::string_view combine) {
+  if (combine == "set") return graph::Op::cast;
+  if (combine == "add") return graph::Op::add;
+  if (combine == "multiply") return graph::Op::multiply;
+  if (combine == "min") return graph::Op::minimum;
+  if (combine == "max") return graph::Op::maximum;
   reject(R"({}: combine must be "set", "add", "multiply", "min" or "max", not "{}")", name, combine);
 }
 
 // `indices` and `updates` have the rank of x. The first broadcasts to the second.
 Traced scatter_aligned(std::string_view name, const Traced& x, const Traced& indices, const Traced& updates, int axis,
                        std::string_view combine) {
+  const graph::Op op = joining_op(name, combine);
   if (updates.size() == 0) return x;
-  const std::int64_t extent = x.shape()[axis];
-  const DType counter = graph::fits(std::max(extent, updates.shape()[axis]), i32) ? i32 : i64;
-  // Gathering checks each index, and counts a negative one from the end.
-  const Traced targets = expand_dims(take(graph::iota(x.graph(), counter, {extent}, 0), indices), axis);
-  Shape pairs = targets.shape();
-  pairs[axis] = extent;
-  const Traced hits = targets == graph::iota(x.graph(), counter, pairs, axis);
-  if (combine != "set") return combine_hits(name, x, hits, expand_dims(updates, axis), axis + 1, combine);
-  const Traced winners = max(where(hits, graph::iota(x.graph(), counter, pairs, axis + 1), -1), axis + 1);
-  return where(winners >= 0, take_along_axis(updates, winners, axis), x);
+  if (x.size() == 0) reject("{}: {} has no place for an update", name, graph::describe(x));
+  if (is_complex(x.dtype())) {
+    if (op > graph::Op::add) graph::refuse_complex(combine, x);
+    return graph::from_parts(scatter_aligned(name, real(x), indices, real(updates), axis, combine),
+                             scatter_aligned(name, imag(x), indices, imag(updates), axis, combine));
+  }
+  const graph::Node node{.op = graph::Op::scatter,
+                         .dtype = x.dtype(),
+                         .shape = x.shape(),
+                         .axes = {axis},
+                         .bits = static_cast<std::uint64_t>(op)};
+  return graph::Tracer::add(x.graph(), node, {x, broadcast_to(indices, updates.shape()), updates});
 }
 
 Traced fitted_updates(std::string_view name, const Traced& x, const Traced& indices, const Traced& updates,

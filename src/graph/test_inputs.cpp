@@ -53,6 +53,7 @@ std::optional<Wish> domain_of(const Graph& graph, const Node& node, std::size_t 
     return Wish{{1 - spread, 1 + spread}};
   }
   switch (node.op) {
+    case Op::scatter:
     case Op::gather: {
       const double extent = graph[node.operands[0]].shape[node.axes[0]];
       return operand == 1 ? std::optional(Wish{{-extent, extent}, true}) : std::nullopt;

@@ -37,6 +37,17 @@ Traced Tracer::add(const tensmith::Graph& graph, Node node, const std::vector<Tr
   return {graph, tracer.by_hash_.emplace(hash, tracer.append(std::move(node)))->second};
 }
 
+Traced Tracer::add_constant(const tensmith::Graph& graph, const Tensor& value) {
+  Tracer& tracer = *graph.tracer_;
+  const NodeId node = tracer.append({.op = Op::input, .dtype = value.dtype(), .shape = value.shape()});
+  tracer.inputs_.push_back({.name = fmt::format("constant {}", tracer.inputs_.size() - tracer.input_names_.size()),
+                            .node = node,
+                            .strides = value.strides(),
+                            .constant = true,
+                            .value = value});
+  return {graph, node};
+}
+
 std::size_t Tracer::add_callback(const tensmith::Graph& graph, Callback callback) {
   graph.tracer_->callbacks_.push_back(std::move(callback));
   return graph.tracer_->callbacks_.size() - 1;
@@ -113,17 +124,7 @@ Traced Graph::input(std::string name, DType dtype, Shape shape, const Layout& la
   return {*this, node};
 }
 
-Traced Graph::constant(const Tensor& value) {
-  const Tensor copy = value.copy();
-  const graph::NodeId node = tracer_->append({.op = graph::Op::input, .dtype = copy.dtype(), .shape = copy.shape()});
-  tracer_->inputs_.push_back(
-      {.name = fmt::format("constant {}", tracer_->inputs_.size() - tracer_->input_names_.size()),
-       .node = node,
-       .strides = copy.strides(),
-       .constant = true,
-       .value = copy});
-  return {*this, node};
-}
+Traced Graph::constant(const Tensor& value) { return graph::Tracer::add_constant(*this, value.copy()); }
 
 void Graph::output(std::string name, const Traced& value, const Layout& layout) {
   const graph::NodeId node = tracer_->id_of(value);

@@ -19,6 +19,9 @@ class Tracer {
   // An empty result becomes a literal.
   static Traced add(const tensmith::Graph& graph, Node node, const std::vector<Traced>& operands = {});
 
+  // Keeps `value` itself, which must never change.
+  static Traced add_constant(const tensmith::Graph& graph, const Tensor& value);
+
   // Returns its number.
   static std::size_t add_callback(const tensmith::Graph& graph, Callback callback);
 

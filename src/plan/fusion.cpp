@@ -20,7 +20,8 @@ constexpr int most_nodes_fused_unasked = 96;
 constexpr NodeId none = -1;
 
 bool is_anchor(Op op) {
-  return op == Op::reduce || op == Op::scan || op == Op::contract || is_transform(op) || op == Op::custom;
+  return op == Op::reduce || op == Op::scan || op == Op::contract || is_transform(op) || op == Op::scatter ||
+         op == Op::custom;
 }
 
 // The nodes that start out as kernels. Every other node is free to recompute, as views are, or is elementwise and
@@ -67,6 +68,7 @@ class Fuser {
   }
 
   std::vector<Cut> run() {
+    for (const NodeId id : names()) become_epilogue(id);
     for (const NodeId id : names()) recompute_if_cheaper(id);
     for (const NodeId id : names()) absorb_producers(id);
     for (NodeId id = 0; id < std::ssize(readers_); ++id) join_readers(id);
@@ -110,15 +112,31 @@ class Fuser {
     clusters_.emplace(name, std::move(cluster));
   }
 
+  // What alone reads a contraction costs nothing there, and that beats computing it again in its own readers.
+  void become_epilogue(NodeId name) {
+    if (!is_elementwise(graph_[name].op)) return;
+    std::set<NodeId, std::greater<>> producers;
+    for (const NodeId id : clusters_.at(name).cut.reads) {
+      if (home_[id] != none && readers_[id].size() == 1 && contracts(home_[id])) producers.insert(home_[id]);
+    }
+    for (const NodeId producer : producers) {
+      if (merge(producer, name)) return;
+    }
+  }
+
+  bool contracts(NodeId name) const {
+    return std::ranges::count(clusters_.at(name).cut.kernel.nodes, Op::contract, &graph::Node::op) > 0;
+  }
+
   // Lets each of several readers compute a value for itself. A lone reader can wait for its turn to merge, unless it
   // is a gather, which may need only a few elements.
   void recompute_if_cheaper(NodeId id) {
-    if (is_anchor(graph_[id].op) || cutter_.is_output(id)) return;
+    if (is_anchor(graph_[id].op) || contracts(id) || cutter_.is_output(id)) return;
     if (readers_[id].size() == 1 && graph_[*readers_[id].begin()].op != Op::gather) return;
     double gain = clusters_.at(id).cost;
     std::map<NodeId, Cluster> replacements;
     for (const NodeId reader : readers_[id]) {
-      std::optional<Cluster> fused = try_cluster({reader}, {id, reader});
+      std::optional<Cluster> fused = try_cluster(clusters_.at(reader).results, {id, reader});
       if (!fused) return;
       gain -= fused->cost - clusters_.at(reader).cost;
       if (gain < 0) return;

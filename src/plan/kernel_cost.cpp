@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/cost.h"
+#include "codegen/winograd/nest.h"
 
 namespace tensmith::plan {
 namespace {
@@ -26,6 +27,22 @@ double evaluations(const codegen::Body& body, AxisSet axes) {
   return static_cast<double>(body.volume(repeated));
 }
 
+// A contraction packs its operands, and so computes each element only a few times. So does a transform. Windows are
+// packed along their depth, which may not fill a vector; Winograd's patches hold fewer pixels than the windows do.
+double operand_evaluations(const codegen::Body& body, const Target& target) {
+  constexpr double times_packed = 2;
+  if (body.reduced.size() < 2) return times_packed;
+  if (const auto convolution = codegen::winograd::Convolution::find(body, target)) {
+    const codegen::contraction::Roles& roles = convolution->roles;
+    const bool is_regular = std::ranges::all_of(roles.lhs_work, [&](codegen::ExprId id) {
+      return body[id].kind != Expr::Kind::load || std::abs(body[id].index.coefficient(roles.depth_axis)) <= 1;
+    });
+    return is_regular ? 0.5 / codegen::real(body.volume(codegen::set_of(roles.window_axes))) : times_packed;
+  }
+  const double depth = codegen::real(body.extent(codegen::contraction::depth_axis_of(body)));
+  return times_packed * std::max(1.0, target.vector_bytes / (4 * depth));
+}
+
 // Extra instructions for a vector of the worst kind of access: one that no choice of vector axis makes regular.
 double irregularity(const codegen::Body& body, const codegen::Index& index) {
   constexpr double gather_instructions = 24;
@@ -33,26 +50,32 @@ double irregularity(const codegen::Body& body, const codegen::Index& index) {
   return loops.empty() || body.is_affine(index, loops.back()) ? 0 : gather_instructions;
 }
 
+// Extra instructions for a choice that is the same in all lanes, and so becomes a branch.
+double branching(const codegen::Body& body, const Expr& expr) {
+  constexpr double branch_instructions = 2;
+  if (expr.kind != Expr::Kind::choose || body.parallel.empty()) return 0;
+  return body[expr.operands[0]].varies_along(body.parallel.back()) ? 0 : branch_instructions;
+}
+
 }  // namespace
 
 double kernel_cost(const codegen::Body& body, const Target& target) {
   // A launch costs little, but each further kernel must also be compiled and tuned.
   constexpr double launch_cycles = 1000;
-  // A contraction packs its operands, and so computes each element only a few times. So does a transform.
-  constexpr double times_packed = 2;
   const bool contracts = std::ranges::any_of(body.exprs, [](const Expr& expr) {
     return expr.kind == Expr::Kind::transform || (expr.kind == Expr::Kind::reduce && expr.operands.size() == 2);
   });
+  const double per_element = contracts ? operand_evaluations(body, target) : 0;
   const auto vectors = [&](AxisSet axes, DType dtype) {
     const bool is_operand = (axes & codegen::set_of(body.reduced)) != 0;
     const double count =
-        contracts ? static_cast<double>(body.volume(axes)) * (is_operand ? times_packed : 1) : evaluations(body, axes);
+        contracts ? static_cast<double>(body.volume(axes)) * (is_operand ? per_element : 1) : evaluations(body, axes);
     return count * std::max(4, size_of(dtype)) / target.vector_bytes;
   };
 
   double instructions = 0;
   for (const Expr& expr : body.exprs) {
-    const double extra = expr.kind == Expr::Kind::load ? irregularity(body, expr.index) : 0;
+    const double extra = expr.kind == Expr::Kind::load ? irregularity(body, expr.index) : branching(body, expr);
     const AxisSet axes = expr.kind == Expr::Kind::reduce ? ~AxisSet{0} : expr.axes;
     instructions += (codegen::instructions_for(body, expr) + extra) * vectors(axes, expr.dtype);
   }

@@ -16,6 +16,8 @@ bool broadcasts(const Shape& shape, const Strides& strides) {
   return false;
 }
 
+}  // namespace
+
 Strides dense_like(const Shape& shape, const Strides& model) {
   if (broadcasts(shape, model)) return dense_strides(shape);
   std::vector<int> innermost_first(shape.size());
@@ -27,8 +29,6 @@ Strides dense_like(const Shape& shape, const Strides& model) {
   return strides;
 }
 
-}  // namespace
-
 std::vector<Strides> natural_strides(const graph::Graph& graph) {
   using graph::Op;
   // As the nodes would be read: views keep their gaps and broadcasts.
@@ -39,11 +39,7 @@ std::vector<Strides> natural_strides(const graph::Graph& graph) {
     if (node.op == Op::input) continue;
     strides[id].resize(node.shape.size());
     if (node.op == Op::view) {
-      for (std::size_t from = 0; from < node.coordinates.size(); ++from) {
-        for (std::size_t axis = 0; axis < node.shape.size(); ++axis) {
-          strides[id][axis] += node.coordinates[from].steps[axis] * strides[node.operands[0]][from];
-        }
-      }
+      strides[id] = graph::strides_through(node, strides[node.operands[0]]);
     } else if (!node.operands.empty()) {
       const bool follows = is_elementwise(node.op) || node.op == Op::reduce || node.op == Op::scan ||
                            is_transform(node.op) || node.op == Op::concatenate;

@@ -10,4 +10,7 @@ namespace tensmith::plan {
 // passes between kernels without a transposition.
 std::vector<Strides> natural_strides(const graph::Graph& graph);
 
+// Strides without gaps, with the axes in the order of `model` unless that broadcasts.
+Strides dense_like(const Shape& shape, const Strides& model);
+
 }  // namespace tensmith::plan

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 
 #include "base/shape.h"
 #include "graph/canonical.h"
 #include "plan/arena.h"
+#include "plan/blocks.h"
 #include "plan/fusion.h"
 #include "plan/in_place.h"
 #include "plan/rewrite.h"
@@ -55,9 +57,9 @@ std::map<NodeId, Slot> declare_ports(const graph::Graph& graph, runtime::Executa
 // An output's memory is idle until its kernel runs, and can hold intermediate values of its own size before that.
 class IdleOutputs {
  public:
-  IdleOutputs(const graph::Graph& graph, const std::vector<Cut>& cuts) : graph_(graph) {
-    for (std::size_t i = 0; i < cuts.size() && graph.length == 0; ++i) {
-      for (const auto& [id, output] : cuts[i].writes) {
+  IdleOutputs(const graph::Graph& graph, const std::vector<Stage>& stages) : graph_(graph) {
+    for (std::size_t i = 0; i < stages.size() && graph.length == 0; ++i) {
+      for (const auto& [id, output] : stages[i].writes) {
         if (!output) continue;
         const Footprint elements = footprint(graph[id].shape, graph.outputs[*output].strides);
         if (elements.begin == 0 && elements.end == element_count(graph[id].shape)) idle_.push_back({*output, id, 0, i});
@@ -89,6 +91,32 @@ class IdleOutputs {
   std::vector<Interval> idle_;
 };
 
+// Adds launches to a plan, and each distinct kernel once.
+class LaunchList {
+ public:
+  LaunchList(const graph::Graph& graph, Plan& plan) : graph_(graph), plan_(plan) {}
+
+  void add(const Stage::Step& step, const std::vector<Slot>& tensors) {
+    runtime::Executable& executable = plan_.executable;
+    std::vector<Slot> arguments;
+    for (const auto& [tensor, offset] : step.arguments) arguments.emplace_back(tensors[tensor]).offset = offset;
+    if (const graph::Node& last = step.kernel.nodes.back(); last.op == graph::Op::custom) {
+      executable.custom_calls.push_back(custom_call(step.kernel, arguments));
+      executable.custom_calls.back().after = executable.launches.size();
+      executable.custom_calls.back().callback = graph_.callbacks[last.bits];
+      return;
+    }
+    const auto [number, is_new] = numbers_.try_emplace(graph::digest(step.kernel), plan_.kernels.size());
+    if (is_new) plan_.kernels.push_back(graph::canonical(step.kernel));
+    executable.launches.push_back({number->second, std::move(arguments)});
+  }
+
+ private:
+  const graph::Graph& graph_;
+  Plan& plan_;
+  std::map<std::string, std::size_t> numbers_;
+};
+
 }  // namespace
 
 Plan make_plan(graph::Graph graph, const Target& target) {
@@ -98,40 +126,33 @@ Plan make_plan(graph::Graph graph, const Target& target) {
   std::map<NodeId, Slot> slots = declare_ports(graph, executable);
   store_through_transposes(graph);
   copy_repeated_callbacks(graph);
-  const std::vector<Cut> cuts = fuse(graph, target);
+  const std::vector<Stage> stages = form_stages(fuse(graph, target), target);
 
   std::map<NodeId, std::size_t> last_reader;
-  for (std::size_t i = 0; i < cuts.size(); ++i) {
-    for (const NodeId id : cuts[i].reads) last_reader[id] = i;
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    for (const NodeId id : stages[i].reads) last_reader[id] = i;
   }
   Arena arena;
-  IdleOutputs idle_outputs(graph, cuts);
-  std::map<std::string, std::size_t> kernel_numbers;
-  for (std::size_t i = 0; i < cuts.size(); ++i) {
-    const Cut& cut = cuts[i];
-    std::vector<Slot> arguments;
-    arguments.reserve(cut.reads.size() + cut.writes.size());
-    for (const NodeId id : cut.reads) arguments.push_back(slots.at(id));
-    for (const auto& [id, output] : cut.writes) {
+  IdleOutputs idle_outputs(graph, stages);
+  LaunchList launches(graph, plan);
+  for (std::size_t i = 0; i < stages.size(); ++i) {
+    const Stage& stage = stages[i];
+    std::vector<Slot> tensors;
+    tensors.reserve(stage.reads.size() + stage.writes.size());
+    for (const NodeId id : stage.reads) tensors.push_back(slots.at(id));
+    for (const auto& [id, output] : stage.writes) {
       const std::int64_t bytes = element_count(graph[id].shape) * size_of(graph[id].dtype);
       const std::optional<std::int64_t> port = output ? output : idle_outputs.borrow(id, i, last_reader[id]);
-      const Slot slot = port ? Slot{Slot::Space::output, *port} : Slot{Slot::Space::arena, arena.take(bytes)};
-      arguments.push_back(slot);
-      slots.try_emplace(id, slot);
+      tensors.push_back(port ? Slot{Slot::Space::output, *port} : Slot{Slot::Space::arena, arena.take(bytes)});
+      slots.try_emplace(id, tensors.back());
     }
-    for (const NodeId id : cut.reads) {
+    for (const std::int64_t bytes : stage.link_bytes) tensors.push_back({Slot::Space::arena, arena.take(bytes)});
+    for (const Stage::Step& step : stage.steps) launches.add(step, tensors);
+
+    for (const Slot& link : std::span(tensors).last(stage.link_bytes.size())) arena.release(link.place);
+    for (const NodeId id : stage.reads) {
       if (last_reader[id] == i && slots[id].space == Slot::Space::arena) arena.release(slots[id].place);
     }
-
-    if (const graph::Node& last = cut.kernel.nodes.back(); last.op == graph::Op::custom) {
-      executable.custom_calls.push_back(custom_call(cut.kernel, arguments));
-      executable.custom_calls.back().after = executable.launches.size();
-      executable.custom_calls.back().callback = graph.callbacks[last.bits];
-      continue;
-    }
-    const auto [number, is_new] = kernel_numbers.try_emplace(graph::digest(cut.kernel), plan.kernels.size());
-    if (is_new) plan.kernels.push_back(graph::canonical(cut.kernel));
-    executable.launches.push_back({number->second, std::move(arguments)});
   }
   executable.arena_bytes = arena.size();
   executable.in_place = runs_in_place(plan, target);

@@ -20,7 +20,7 @@ struct PackedPort : Port {
 };
 
 struct PackedSlot : runtime::Slot {
-  static auto fields(auto& self) { return std::tie(self.space, self.place); }
+  static auto fields(auto& self) { return std::tie(self.space, self.place, self.offset); }
 };
 
 struct PackedLaunch {

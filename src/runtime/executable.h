@@ -14,7 +14,8 @@ struct Slot {
   enum class Space : std::uint8_t { input, output, constant, arena, length, packed };
 
   Space space = Space::input;
-  std::int64_t place = 0;  // which one, or the offset into the arena in bytes
+  std::int64_t place = 0;   // which one, or the offset into the arena in bytes
+  std::int64_t offset = 0;  // in bytes, from there
 };
 
 // A custom op, which runs once so many launches are done.

@@ -34,10 +34,10 @@ Loaded::Loaded(std::shared_ptr<const Executable> executable)
 }
 
 std::size_t Loaded::add_arguments(const std::vector<Slot>& slots) {
-  for (const auto& [space, place] : slots) {
-    if (space == Slot::Space::input) external_.emplace_back(slots_.size(), place);
-    if (space == Slot::Space::output) external_.emplace_back(slots_.size(), executable_->inputs.size() + place);
-    slots_.push_back({space, place});
+  for (const Slot& slot : slots) {
+    const std::size_t port = slot.place + (slot.space == Slot::Space::output ? executable_->inputs.size() : 0);
+    if (slot.space <= Slot::Space::output) external_.push_back({slots_.size(), port, slot.offset});
+    slots_.push_back(slot);
   }
   return slots_.size() - slots.size();
 }
@@ -47,10 +47,11 @@ Frame Loaded::make_frame() const {
   frame.length = new (frame.memory.get()) std::int64_t{executable_->length};
   std::byte* arena = frame.memory.get() + cache_line_bytes;
   frame.scratch = arena + executable_->arena_bytes;
-  for (const auto& [space, place] : slots_) {
+  for (const auto& [space, place, offset] : slots_) {
     void*& argument = frame.arguments.emplace_back();
-    if (space == Slot::Space::constant) argument = executable_->constants[place].data();
-    if (space == Slot::Space::arena) argument = arena + place;
+    if (space == Slot::Space::constant)
+      argument = static_cast<std::byte*>(executable_->constants[place].data()) + offset;
+    if (space == Slot::Space::arena) argument = arena + place + offset;
     if (space == Slot::Space::length) argument = frame.length;
     if (space == Slot::Space::packed) argument = packed_[place].get();
   }
@@ -66,6 +67,6 @@ void Loaded::call_back(const CustomCall& call, void* const* arguments, std::int6
   call.callback({tensors.begin(), tensors.end() - 1}, tensors.back());
 }
 
-void Loaded::report_bad_index() { reject("take: an index is out of range for its axis"); }
+void Loaded::report_bad_index() { reject("take or scatter: an index is out of range for its axis"); }
 
 }  // namespace tensmith::runtime

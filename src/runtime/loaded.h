@@ -39,7 +39,8 @@ class Loaded {
 
   // `data_of(port)` gives the memory of each input and output, the inputs counting first.
   void point(Frame& frame, const auto& data_of) const {
-    for (const auto& [argument, port] : external_) frame.arguments[argument] = data_of(port);
+    for (const auto& [argument, port, offset] : external_)
+      frame.arguments[argument] = static_cast<std::byte*>(data_of(port)) + offset;
   }
 
   // Throws InputError if an index was out of range.
@@ -61,6 +62,12 @@ class Loaded {
     const CustomCall* custom;
   };
 
+  struct External {
+    std::size_t argument;
+    std::size_t port;
+    std::int64_t offset;
+  };
+
   // Returns where they start in a frame's arguments.
   std::size_t add_arguments(const std::vector<Slot>& slots);
   void call_back(const CustomCall& call, void* const* arguments, std::int64_t length) const;
@@ -72,7 +79,7 @@ class Loaded {
   std::vector<Step> steps_;
   std::vector<Slot> slots_;  // of all steps, end to end
   std::vector<std::shared_ptr<std::byte>> packed_;
-  std::vector<std::pair<std::size_t, std::size_t>> external_;
+  std::vector<External> external_;
   std::int64_t scratch_bytes_ = 0;
 
   mutable std::atomic_flag spare_in_use_;

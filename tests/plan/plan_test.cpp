@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "graph/tracer.h"
+#include "support/agreement.h"
 #include "support/sketch.h"
 
 namespace tensmith::plan {
@@ -33,6 +34,28 @@ TEST(Plan, PutsAnActivationAfterAMatmulRatherThanBeforeTheNext) {
   const Plan plan = plan_of(s);
   ASSERT_THAT(plan.kernels, SizeIs(2));
   EXPECT_EQ(std::ranges::count(plan.kernels[0].nodes, graph::Op::gelu, &graph::Node::op), 1);
+}
+
+TEST(Plan, FoldsBiasResidualAndActivationIntoAConvolution) {
+  Sketch s;
+  Traced x = conv(s.in({1, 32, 20, 20}), s.in({32, 32, 1, 1}));
+  for (int block = 0; block < 2; ++block)
+    x = relu(conv(x, s.in({32, 32, 3, 3}), s.in({32}), {.mode = Padding::same}) + x);
+  s.out(x);
+  EXPECT_THAT(plan_of(s).executable.launches, SizeIs(3));
+}
+
+TEST(Plan, TakesLargeAttentionScoresInBlocks) {
+  Target target = host_target();
+  std::tie(target.l2_bytes, target.l3_bytes) = std::pair{1 << 16, 1 << 19};
+  for (const Shape& shape : {Shape{7, 100, 8}, Shape{2, 1100, 8}}) {
+    Sketch s;
+    const Traced x = s.in(shape);
+    s.out(attention(x, x, s.in(shape), {}, true));
+    const std::int64_t all_scores = shape[0] * shape[1] * shape[1] * size_of(f32);
+    EXPECT_LT(make_plan(graph::finish(s.graph), target).executable.arena_bytes, all_scores / 3);
+    testing::expect_agreement(s.graph, {{target, 2}});
+  }
 }
 
 TEST(Plan, JoinsKernelsThatReadTheSameTensor) {

@@ -182,6 +182,12 @@ def test_scatters_match_plain_loops(combine):
         ts.scatter_along_axis(x, indices + 1, updates, 1, combine)
 
 
+def test_a_million_updates_reach_a_million_places():
+    indices = np.random.default_rng(0).integers(0, 10**6, 10**6)
+    counts = ts.scatter(np.zeros(10**6, np.int64), indices, np.ones(10**6, np.int64), combine="add")
+    assert_same(counts, np.bincount(indices, minlength=10**6))
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

@@ -33,6 +33,8 @@ const std::vector<Sample> map_samples = {
        s.out(slice(x, {Slice{0, -2}, Slice{1, -1}}) + slice(x, {Slice{1, -1}, Slice{2}}) + slice(x, {Slice{2}, Slice{0, -2}}));
      }},
     {"TakeRows", [](Sketch& s) { s.out(take(s.in({13, 37}), s.in({21}, i64), 0) * 2); }},
+    {"ScatterRows", [](Sketch& s) { s.out(scatter(s.in({7, 37}) * 2, s.in({21}, i32), exp(s.in({21, 37})), 0, "max") + 1); }},
+    {"ScatterElements", [](Sketch& s) { s.out(scatter_along_axis(s.in({5, 11}, f64), s.in({5, 43}, i64), s.in({43}, f64), 1, "add")); }},
     {"TakeElements", [](Sketch& s) { s.out(take(s.in({5, 37}, f64), s.in({43}, i8), 1) + arange(s.graph, 43)); }},
 };
 
@@ -78,6 +80,12 @@ const std::vector<Sample> contraction_samples = {
     {"ConvolutionInGroups", [](Sketch& s) {
        s.out(conv(s.in({2, 9, 14, 40}), s.in({2, 3, 20, 18}), {}, {.stride = {2}, .dilation = {1, 2}, .channels_last = true}, 2));
      }},
+    {"Winograd", [](Sketch& s) { s.out(relu(conv(s.in({2, 17, 7, 9}), weights(s, {35, 17, 3, 3}), s.in({35}), {.padding = {{1, 1}}}))); }},
+    {"WinogradChannelsLast", [](Sketch& s) {
+       const Traced x = s.in({1, 11, 8, 20}, f64);
+       s.out(conv(x, s.in({3, 5, 20, 20}, f64), {}, {.mode = Padding::same, .channels_last = true}) + x);
+     }},
+    {"WinogradInOneDimension", [](Sketch& s) { s.out(conv(s.in({3, 16, 15}), s.in({18, 16, 3}))); }},
     {"Attention", [](Sketch& s) { s.out(matmul(softmax(matmul(s.in({17, 8}), transpose(s.in({21, 8}))) / 4), s.in({21, 9}))); }},
 };
 

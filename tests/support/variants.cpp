@@ -13,8 +13,8 @@ namespace {
 // A walk that accepts any valid step: most combinations are not valid, so plain sampling is slow.
 codegen::Settings random_settings(const codegen::Generator& generator, std::mt19937_64& random) {
   const std::vector<codegen::Knob>& knobs = generator.knobs();
-  codegen::Settings settings;
-  for (const codegen::Knob& knob : knobs) settings.push_back(knob.values[0]);
+  const std::vector<codegen::Settings> starts = generator.starts();
+  codegen::Settings settings = starts[random() % starts.size()];
   for (std::size_t step = 0; step < 8 * knobs.size(); ++step) {
     codegen::Settings next = settings;
     const std::size_t i = random() % knobs.size();

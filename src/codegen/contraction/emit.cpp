@@ -1,7 +1,8 @@
 #include <map>
 
-#include "codegen/combination.h"
+#include "base/memory.h"
 #include "codegen/contraction/nest.h"
+#include "codegen/contraction/register_tile.h"
 #include "codegen/cost.h"
 #include "codegen/elementwise.h"
 
@@ -64,6 +65,7 @@ class ContractionWriter {
     std::optional<Stash> lhs;
     std::optional<Stash> rhs;
     std::optional<Stash> sums;
+    std::optional<Stash> upcoming_rhs;
   };
 
   std::vector<Span> spans_of(const std::vector<int>& axes) const {
@@ -109,6 +111,7 @@ class ContractionWriter {
         from.lhs = lhs_->stash.placed(b_.task(), rows);
         pack(b_, body_, *lhs_, *from.lhs, taps_then({depth}), rows);
       }
+      if (nest_.prefetches()) from.upcoming_rhs = upcoming_rhs(*from.rhs, corner, rows, depth);
       for_each_tile(b_, body_, {&columns, 1}, nest_.tiling, rows,
                     [&](const Tile& tile) { multiply_tile(tile, depth, from); });
     });
@@ -142,30 +145,36 @@ class ContractionWriter {
         suspend);
   }
 
-  // One step along the depth. Whichever side of the tile is shorter is held in registers.
   void add_products(const Tile& steps, int k, const Sources& from, ir::Values& sums) {
     Tile step = steps;
     step.origin[roles_.depth_axis] = steps.origin[roles_.depth_axis] + k;
-    const int rows = step.rows(arrangement_);
-    const int vectors = step.vectors(arrangement_);
-    ir::Values scales(rows);
-    ir::Values columns(vectors);
-    for (int i = 0; i < rows * vectors; ++i) {
-      const int row = rows >= vectors ? i / vectors : i % rows;
-      const int vector = rows >= vectors ? i % vectors : i / rows;
-      if (!scales[row]) {
-        Tile element = step;
-        element.origin[arrangement_.row_axis] = step.origin[arrangement_.row_axis] + row;
-        scales[row] = from.lhs ? from.lhs->load(b_, element, 0, 0, 1)
-                               : Point(b_, body_, arrangement_, step, row, 0).value(roles_.lhs);
-      }
-      if (!columns[vector]) {
-        columns[vector] = from.rhs ? from.rhs->load(b_, step, 0, vector, arrangement_.lanes)
-                                   : Point(b_, body_, arrangement_, step, 0, vector).value(roles_.rhs);
-      }
-      ir::Value& sum = sums[row * vectors + vector];
-      sum = combine_.add_product(sum, scales[row], columns[vector]);
+    const auto scale = [&](int row) {
+      Tile element = step;
+      element.origin[arrangement_.row_axis] = step.origin[arrangement_.row_axis] + row;
+      return from.lhs ? from.lhs->load(b_, element, 0, 0, 1)
+                      : Point(b_, body_, arrangement_, step, row, 0).value(roles_.lhs);
+    };
+    const auto column = [&](int vector) {
+      return from.rhs ? from.rhs->load(b_, step, 0, vector, arrangement_.lanes)
+                      : Point(b_, body_, arrangement_, step, 0, vector).value(roles_.rhs);
+    };
+    add_outer_product(combine_, step.rows(arrangement_), scale, column, sums);
+    if (from.upcoming_rhs) from.upcoming_rhs->prefetch(b_, step);
+  }
+
+  // A model's weights come from memory. While one block is in use, its first tiles of rows each fetch one cache line
+  // of every step of the next.
+  Stash upcoming_rhs(const Stash& whole, const Tile& corner, const Tile& rows, const Span& depth) {
+    const std::int64_t line = cache_line_bytes / size_of(body_[roles_.rhs].dtype);
+    ir::Value turn = b_.index(0);
+    for (const int axis : roles_.row_axes) {
+      turn = turn * ceil_div(body_.extent(axis), nest_.tiling[axis]) +
+             (rows.origin[axis] - corner.origin[axis]) / nest_.tiling[axis];
     }
+    const ir::Value distance =
+        b_.select(depth.end < body_.extent(depth.axis), nest_.schedule.depth * whole.stride(depth.axis),
+                  nest_.width() * whole.stride(arrangement_.vector_axis) - depth.begin * whole.stride(depth.axis));
+    return whole.shifted(b_.select(turn * line < nest_.tiling[arrangement_.vector_axis], distance + turn * line, 0));
   }
 
   // A long epilogue is written for one row, and loops over sums that wait in memory.

@@ -1,14 +1,12 @@
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "codegen/contraction/nest.h"
+#include "codegen/contraction/register_tile.h"
 #include "codegen/cost.h"
 
 namespace tensmith::codegen::contraction {
 namespace {
-
-double real(std::int64_t number) { return static_cast<double>(number); }
 
 // Follows the loops of the emitter from the inside out.
 class ContractionModel {
@@ -28,9 +26,7 @@ class ContractionModel {
         everything_(bytes_touched(body_)) {}
 
   bool is_valid() const {
-    const std::int64_t held = std::min(s_.rows, s_.vectors);
-    const std::int64_t passing = s_.rows == 1 && target_.has_fma() ? 0 : target_.has_fma() ? 1 : 2;
-    if (s_.rows * s_.vectors + held + passing > target_.vector_registers) return false;
+    if (!fits_registers(s_.rows, s_.vectors, target_)) return false;
     if (s_.rows > rows_ || s_.vectors > vectors_ || 2 * (s_.panels - 1) * s_.vectors >= 3 * vectors_) return false;
     if (nest_.has_partial_sums() && s_.depth % s_.unroll != 0) return false;
     // Packing can walk the depth in whole vectors, which must not reach into the next block.
@@ -49,24 +45,14 @@ class ContractionModel {
   double cycles() const {
     const double outer =
         real(body_.volume(set_of(body_.parallel))) / real(rows_ * body_.extent(arrangement_.vector_axis));
-    double tiles = 0;
-    for (const auto& [rows, row_tiles] : pieces(rows_, s_.rows)) {
-      for (const auto& [vectors, column_tiles] : pieces(vectors_, s_.vectors)) {
-        if (row_tiles * column_tiles > 0) tiles += real(row_tiles * column_tiles) * tile_cycles(rows, vectors);
-      }
-    }
-    const double compute = outer * (tiles + lhs_packing_cycles()) + rhs_packing_cycles();
-    const double memory = memory_cycles();
-    constexpr double exposed = 0.25;
-    return std::max(compute, memory) + exposed * std::min(compute, memory);
+    const double tiles =
+        sum_over_tiles(rows_, s_.rows, vectors_, s_.vectors,
+                       [&](std::int64_t rows, std::int64_t vectors) { return tile_cycles(rows, vectors); });
+    const double compute = outer * (tiles + lhs_packing_cycles()) + rhs_packing_cycles() + first_block_cycles();
+    return overlapped(compute, memory_cycles());
   }
 
  private:
-  // The size and number of the full tiles along an axis, and of the one at its edge.
-  static std::array<std::pair<std::int64_t, std::int64_t>, 2> pieces(std::int64_t extent, std::int64_t size) {
-    return {{{size, extent / size}, {extent % size, extent % size == 0 ? 0 : 1}}};
-  }
-
   TileShape shape(std::int64_t rows, std::int64_t vectors) const {
     return {arrangement_, static_cast<int>(rows), static_cast<int>(vectors)};
   }
@@ -161,6 +147,14 @@ class ContractionModel {
     return packing_cycles(nest_.rhs_packing(), roles_.rhs_work, rhs_passes() * rhs_elements());
   }
 
+  // In a model, constants have left the caches since the last run, and nothing can fetch their first block ahead.
+  double first_block_cycles() const {
+    double elements = is_constant(body_, roles_.lhs_work) ? real(body_.volume(body_[roles_.lhs].axes)) : 0;
+    if (roles_.rhs_is_constant)
+      elements += nest_.prefetches() ? taps_ * block_columns() * real(s_.depth) : rhs_elements();
+    return cold_cycles(elements * element_, target_) / 2;
+  }
+
   // What comes from beyond the block. Short runs and many streams both cost more than their bytes.
   double memory_cycles() const {
     constexpr double bytes_lost_per_run = 256;
@@ -196,16 +190,15 @@ class ContractionModel {
 
 }  // namespace
 
+double unrolling_penalty(const Schedule& schedule, const Target& target) {
+  const bool may_spill = schedule.vectors == 1 || (schedule.rows + 2) * schedule.vectors >= target.vector_registers;
+  return 1 + (may_spill ? 0.03 : 0.003) * real(schedule.unroll);
+}
+
 std::optional<double> estimate(const Nest& nest, int threads) {
-  // Longer code takes longer to compile, so it must earn its keep. With one vector to a row, or no register to spare,
-  // it also tends to spill.
-  const bool may_spill =
-      nest.schedule.vectors == 1 || (nest.schedule.rows + 2) * nest.schedule.vectors >= nest.target.vector_registers;
-  const double cost_of_unrolling = may_spill ? 0.03 : 0.003;
   const ContractionModel model(nest);
   if (!model.is_valid()) return {};
-  return threaded_cycles(model.cycles(), nest.partition, threads) *
-         (1 + cost_of_unrolling * real(nest.schedule.unroll));
+  return threaded_cycles(model.cycles(), nest.partition, threads) * unrolling_penalty(nest.schedule, nest.target);
 }
 
 }  // namespace tensmith::codegen::contraction

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/knob_table.h"
+
 namespace tensmith::codegen::contraction {
 namespace {
 
@@ -15,6 +17,15 @@ std::vector<int> order_of_cuts(const Roles& roles, const Schedule& schedule) {
 
 }  // namespace
 
+std::vector<std::int64_t> block_depths(std::int64_t extent) {
+  constexpr std::int64_t grain = 16;
+  std::vector<std::int64_t> depths;
+  for (const std::int64_t most : up_to(extent, {8, 16, 32, 64, 128, 256, 384, 512, 768, 1024, 2048})) {
+    depths.push_back(std::min(extent, round_up(ceil_div(extent, ceil_div(extent, most)), std::min(most, grain))));
+  }
+  return depths;
+}
+
 int depth_axis_of(const Body& body) {
   return *std::ranges::max_element(body.reduced.rbegin(), body.reduced.rend(), {},
                                    [&](int axis) { return body.extent(axis); });
@@ -23,6 +34,12 @@ int depth_axis_of(const Body& body) {
 bool reads_along(const Body& body, const std::vector<ExprId>& work, int axis) {
   return std::ranges::any_of(
       work, [&](ExprId id) { return body[id].kind == Kind::load && body.unit_stride_axis(body[id].index) == axis; });
+}
+
+bool is_constant(const Body& body, const std::vector<ExprId>& work) {
+  return std::ranges::all_of(work, [&](ExprId id) {
+    return body[id].kind != Kind::checked && (body[id].kind != Kind::load || body.arguments[body[id].number].constant);
+  });
 }
 
 std::optional<Roles> Roles::find(const Body& body, int axis, const Target& target) {
@@ -44,9 +61,7 @@ std::optional<Roles> Roles::find(const Body& body, int axis, const Target& targe
   if (!roles.row_axes.empty()) roles.arrangement.row_axis = roles.row_axes.back();
   roles.lhs_work = body.cone({roles.lhs});
   roles.rhs_work = body.cone({roles.rhs});
-  roles.rhs_is_constant = std::ranges::all_of(roles.rhs_work, [&](ExprId id) {
-    return body[id].kind != Kind::checked && (body[id].kind != Kind::load || body.arguments[body[id].number].constant);
-  });
+  roles.rhs_is_constant = is_constant(body, roles.rhs_work);
 
   const auto varies = [&](int other) { return body.is_varying(other); };
   roles.rhs_is_constant &= std::ranges::none_of(body.reduced, varies) && std::ranges::none_of(roles.batch_axes, varies);
@@ -66,6 +81,13 @@ Nest::Nest(const Body& nest_body, const Roles& nest_roles, const Schedule& nest_
       tiling(body, roles.arrangement, schedule.rows, schedule.vectors),
       partition(body, order_of_cuts(roles, schedule), tiling, schedule.tasks) {
   tiling.sizes[roles.depth_axis] = schedule.unroll;
+}
+
+bool Nest::prefetches() const {
+  const std::int64_t bytes = body.volume(body[roles.rhs].axes) * size_of(body[roles.rhs].dtype);
+  const bool has_blocks = has_partial_sums() || width() < partition.longest(roles.arrangement.vector_axis);
+  return packs_ahead() && has_blocks && 4 * bytes > target.l2_bytes &&
+         body.volume(set_of(roles.row_axes)) > schedule.rows;
 }
 
 Packing Nest::rhs_packing() const {

@@ -18,6 +18,7 @@ struct Schedule {
   std::int64_t pack_lhs = 0;
   std::int64_t tasks = 1;
   std::int64_t rows_first = 0;
+  std::int64_t winograd = 0;
 };
 
 // A contraction with its vectors along one axis. The operand that varies along that axis is called rhs, whichever side
@@ -43,8 +44,14 @@ struct Roles {
 // The reduced axis that the innermost loop runs along: the longest.
 int depth_axis_of(const Body& body);
 
+// Lengths that cut `extent` into equal blocks, or nearly so.
+std::vector<std::int64_t> block_depths(std::int64_t extent);
+
 // Whether any load in `work` finds neighbours along `axis` next to each other in memory.
 bool reads_along(const Body& body, const std::vector<ExprId>& work, int axis);
+
+// Whether `work` gives the same in every run.
+bool is_constant(const Body& body, const std::vector<ExprId>& work);
 
 // A box that is filled tile by tile with the values of one expression.
 struct Packing {
@@ -63,6 +70,8 @@ struct Nest {
   bool has_partial_sums() const { return schedule.depth < body.extent(roles.depth_axis); }
   std::int64_t taps() const { return body.volume(set_of(roles.window_axes)); }
   bool packs_ahead() const { return schedule.pack_rhs != 0 && roles.rhs_is_constant; }
+  // Whether the next block of a constant rhs is fetched ahead.
+  bool prefetches() const;
 
   // A block of rhs, or all of a constant one, as panels that are one register tile wide.
   Packing rhs_packing() const;
@@ -79,6 +88,10 @@ struct Nest {
 };
 
 ir::Module emit(const Nest& nest);
+
+// Longer code takes longer to compile, so it must earn its keep. With one vector to a row, or no register to spare, it
+// also tends to spill.
+double unrolling_penalty(const Schedule& schedule, const Target& target);
 
 // In cycles; nothing if the schedule is not valid, or is another one in disguise.
 std::optional<double> estimate(const Nest& nest, int threads);

@@ -17,15 +17,13 @@ constexpr double visit_cycles = 0.6;
 constexpr double product_operations = 4;
 constexpr double most_workspace = 2;
 
-double as_real(std::int64_t number) { return static_cast<double>(number); }
-
 bool stays_in_registers(const Plan& plan) { return plan.outer.size() == 1 && !is_large_prime(plan.outer[0]); }
 
 // The more values a butterfly spills, the more often it spills each one.
 double butterfly_cycles(int radix, const Target& target) {
   if (is_large_prime(radix)) {
     const Pieces blocks = LargePrime::blocks_for(radix, target);
-    return as_real(blocks.count() * (2 * blocks.size * blocks.length + 10) + 3 * radix);
+    return real(blocks.count() * (2 * blocks.size * blocks.length + 10) + 3 * radix);
   }
   const double excess = std::max(0, 2 * radix + 2 - target.vector_registers);
   return butterfly_operations(radix) / operations_per_cycle + excess * (0.8 + excess / 10);
@@ -61,8 +59,8 @@ double Model::pass_cycles(int radix, std::int64_t length, int lanes, bool is_fir
   const Target& target = lines_.target;
   const double twiddles = is_first ? 0 : (product_operations + 1) * (radix - 1) / operations_per_cycle;
   const double bytes = 2.0 * lanes * size_of(lines_.dtype);
-  const double block = bytes * as_real(length);
-  const double misses = block > as_real(target.l1_bytes) ? transfer_cycles(bytes, block, target) : 0;
+  const double block = bytes * real(length);
+  const double misses = block > real(target.l1_bytes) ? transfer_cycles(bytes, block, target) : 0;
   return (twiddles + butterfly_cycles(radix, target) + loop_cycles) / radix + visit_cycles + misses;
 }
 
@@ -74,7 +72,7 @@ double Model::passes_cycles(const Radices& radices, int lanes) const {
     cycles += pass_cycles(radix, rest, lanes, rest == length);
     rest /= radix;
   }
-  return cycles * as_real(length);
+  return cycles * real(length);
 }
 
 double Model::core_cycles(const Plan& plan, bool derives_twiddles) const {
@@ -83,25 +81,24 @@ double Model::core_cycles(const Plan& plan, bool derives_twiddles) const {
   const std::int64_t columns = length_of(plan.inner);
   const int row_lanes = lines_.lanes_for(rows);
   const int column_lanes = lines_.lanes_for(columns);
-  const double row_groups = as_real(ceil_div(rows, row_lanes));
-  const double column_groups = as_real(ceil_div(columns, column_lanes));
+  const double row_groups = real(ceil_div(rows, row_lanes));
+  const double column_groups = real(ceil_div(columns, column_lanes));
   const double shuffles = 2 * std::max(row_lanes, column_lanes) * std::log2(std::min(row_lanes, column_lanes)) +
                           2 * std::abs(row_lanes - column_lanes);
   // The columns are held twice, between the passes and then in order, in half of a cache.
   const double vector_bytes = 2.0 * column_lanes * size_of(lines_.dtype);
-  const double held = 4 * vector_bytes * as_real(rows);
-  const double misses = held > as_real(lines_.target.l2_bytes) ? transfer_cycles(vector_bytes, held, lines_.target) : 0;
+  const double held = 4 * vector_bytes * real(rows);
+  const double misses = held > real(lines_.target.l2_bytes) ? transfer_cycles(vector_bytes, held, lines_.target) : 0;
   const double transpose =
       shuffles / operations_per_cycle + (stays_in_registers(plan) ? 0 : 2 * (visit_cycles + misses) * row_lanes);
-  const double twiddles =
-      as_real(columns) * (product_operations + 1) * (derives_twiddles ? 2 : 1) / operations_per_cycle;
+  const double twiddles = real(columns) * (product_operations + 1) * (derives_twiddles ? 2 : 1) / operations_per_cycle;
   return column_groups * (passes_cycles(plan.outer, column_lanes) + row_groups * transpose) +
          row_groups * (twiddles + passes_cycles(plan.inner, row_lanes));
 }
 
 double Model::sweep_cycles(const Plan& plan, std::int64_t length, double instructions) const {
   const std::int64_t pieces = plan.shares_lanes() ? ceil_div(length, lines_.lanes_for(length)) : length;
-  return as_real(pieces) * (instructions / operations_per_cycle + 3 * visit_cycles);
+  return real(pieces) * (instructions / operations_per_cycle + 3 * visit_cycles);
 }
 
 // For one vector of complex elements.
@@ -148,36 +145,35 @@ double Model::line_cycles(const Plan& plan, bool derives_twiddles) const {
 double Model::memory_cycles(const Plan& plan, const Schedule& schedule) const {
   const Target& target = lines_.target;
   const double tensors = tensor_bytes_;
-  const double lines = as_real(lines_.body.volume(set_of(lines_.batch_axes)));
-  const double line = 2 * as_real(plan.length()) * size_of(lines_.dtype);
+  const double lines = real(lines_.body.volume(set_of(lines_.batch_axes)));
+  const double line = 2 * real(plan.length()) * size_of(lines_.dtype);
   const double arrays =
-      (plan.shares_lanes() ? 2 - as_real(schedule.derive) : 1) + as_real(schedule.copy_in + schedule.copy_out);
+      (plan.shares_lanes() ? 2 - real(schedule.derive) : 1) + real(schedule.copy_in + schedule.copy_out);
   const double held = line * arrays * lines_at_once(lines_, plan);
-  const double own = held > as_real(target.l1_bytes) ? transfer_cycles(lines * line * arrays, held, target) : 0;
-  const bool is_far = tensors > as_real(target.l2_bytes);
+  const double own = held > real(target.l1_bytes) ? transfer_cycles(lines * line * arrays, held, target) : 0;
+  const bool is_far = tensors > real(target.l2_bytes);
   const double waiting = schedule.prefetch == 0 ? 1 : is_far ? 0.9 : 1.1;
-  const double streaming = schedule.stream == 0 ? 1 : 2 * tensors >= as_real(target.l3_bytes) ? 0.8 : 1.2;
-  const double colliding = !collides_ || tensors < as_real(target.l1_bytes) ? 1 : plan.registers > 1 ? 2 : 4;
+  const double streaming = schedule.stream == 0 ? 1 : 2 * tensors >= real(target.l3_bytes) ? 0.8 : 1.2;
+  const double colliding = !collides_ || tensors < real(target.l1_bytes) ? 1 : plan.registers > 1 ? 2 : 4;
   return own + transfer_cycles(tensors, tensors, target) * waiting * streaming * colliding;
 }
 
 // The scratch memory, as a multiple of the data. A convolution's padding does not count, nor does what fits a cache.
 double Model::workspace(const Plan& plan, const Schedule& schedule) const {
-  const double length = as_real(plan.length());
+  const double length = real(plan.length());
   const bool is_real = lines_.kind != Lines::Kind::complex;
 
   double arrays = is_real || schedule.copy_in != 0 || schedule.copy_out != 0 ? 1 : 0;
   if (is_real && (lines_.inverse ? schedule.copy_in : schedule.copy_out) != 0) ++arrays;
   const std::int64_t rows = length_of(plan.outer);
-  const double matrix = plan.shares_lanes() ? as_real(round_up(rows, lines_.lanes_for(rows))) / as_real(rows) : 1;
-  const double columns =
-      plan.outer.size() > 1 ? 2 * as_real(rows * lines_.lanes_for(length_of(plan.inner))) / length : 0;
+  const double matrix = plan.shares_lanes() ? real(round_up(rows, lines_.lanes_for(rows))) / real(rows) : 1;
+  const double columns = plan.outer.size() > 1 ? 2 * real(rows * lines_.lanes_for(length_of(plan.inner))) / length : 0;
 
-  const double lines = as_real(lines_.body.volume(set_of(lines_.batch_axes)));
-  const double tasks = as_real(schedule.tasks);
+  const double lines = real(lines_.body.volume(set_of(lines_.batch_axes)));
+  const double tasks = real(schedule.tasks);
   const double held = schedule.split != 0 ? lines : std::min(tasks, lines) * lines_at_once(lines_, plan);
-  const double line_bytes = 2 * as_real(lines_.complex_length()) * size_of(lines_.dtype);
-  return (held * (arrays + matrix) + tasks * columns - as_real(lines_.target.l2_bytes) / line_bytes) / lines;
+  const double line_bytes = 2 * real(lines_.complex_length()) * size_of(lines_.dtype);
+  return (held * (arrays + matrix) + tasks * columns - real(lines_.target.l2_bytes) / line_bytes) / lines;
 }
 
 // Code costs compile time, and past some size the default would not be ready in a tenth of a second.
@@ -197,7 +193,7 @@ std::optional<double> Model::run_cycles(const Plan& plan, const Schedule& schedu
   if (!reading || !writing) return {};
   const Tiling tiling = tiling_of(lines_, plan);
   double groups = 1;
-  for (const int axis : lines_.batch_axes) groups *= as_real(ceil_div(lines_.body.extent(axis), tiling[axis]));
+  for (const int axis : lines_.batch_axes) groups *= real(ceil_div(lines_.body.extent(axis), tiling[axis]));
   const double work = plan.registers * (*reading + line_cycles(plan, schedule.derive != 0) + *writing);
   const double cycles = (groups * work + memory_cycles(plan, schedule)) * (schedule.reorder != 0 ? 1.01 : 1);
   if (schedule.split == 0) {
@@ -210,7 +206,7 @@ std::optional<double> Model::run_cycles(const Plan& plan, const Schedule& schedu
   const double phases = plan.method == Plan::Method::direct ? 2 : 6;
   const std::int64_t narrower = std::min(length_of(plan.outer), length_of(plan.inner));
   const std::int64_t tasks = std::min(schedule.tasks, ceil_div(narrower, lines_.lanes_for(narrower)));
-  return phases * threaded_cycles(sharing * cycles / phases, tasks, 1 / as_real(tasks), threads_);
+  return phases * threaded_cycles(sharing * cycles / phases, tasks, 1 / real(tasks), threads_);
 }
 
 Schedule Model::plain_schedule(const Plan& plan) const {

@@ -36,7 +36,7 @@ Number only_number(const std::vector<Number>& numbers, int position) {
 }  // namespace
 
 Traced Context::constant(const Tensor& value) {
-  if (value.size() > 1) return graph.constant(value);
+  if (value.size() > 1) return graph::Tracer::add_constant(graph, value);
   return graph::literal(graph, value.dtype(), value.shape(), value.size() == 1 ? graph::first_bits(value) : 0);
 }
 

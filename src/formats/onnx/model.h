@@ -77,7 +77,7 @@ Model parse_model(std::string_view bytes);
 // Rejects a type that Tensmith lacks, by its name.
 DType dtype_of_element(std::int64_t element_type);
 
-// External data must lie within `folder`.
+// The model is a mapped file. External data must lie within `folder`.
 Tensor decode(const StoredTensor& stored, const std::filesystem::path& folder);
 
 }  // namespace tensmith::formats::onnx

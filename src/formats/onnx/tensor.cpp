@@ -120,7 +120,9 @@ DType dtype_of_element(std::int64_t element_type) {
 }
 
 Tensor decode(const StoredTensor& stored, const fs::path& folder) try {
-  return decode_fields(fields_of(stored.message), folder);
+  Tensor tensor = decode_fields(fields_of(stored.message), folder);
+  forget_pages(stored.message);
+  return tensor;
 } catch (const InputError& error) {
   reject("tensor '{}': {}", stored.name, error.what());
 }

@@ -2,11 +2,24 @@
 #include <limits>
 
 #include "base/error.h"
+#include "graph/layers/sliding.h"
+#include "graph/layers/table.h"
 #include "graph/primitives.h"
 #include "graph/promotion.h"
 #include "tensmith/nn.h"
 
 namespace tensmith {
+namespace {
+
+// Large scores are computed in blocks of queries, whose kernel can learn where it is only from a table.
+Traced query_positions(const Traced& q, const Shape& square) {
+  constexpr std::int64_t most_counted = 1 << 20;
+  const Traced counted = graph::iota(q.graph(), i32, square, 0);
+  if (counted.size() <= most_counted) return counted;
+  return graph::table_along(counted, 0, i32, graph::axes_from(0, static_cast<int>(square[0])));
+}
+
+}  // namespace
 
 Traced attention(const Traced& q, const Traced& k, const Traced& v, const std::optional<Traced>& mask, bool causal,
                  std::optional<double> scale) {
@@ -24,7 +37,7 @@ Traced attention(const Traced& q, const Traced& k, const Traced& v, const std::o
   if (mask) scores = mask->dtype() == boolean ? where(*mask, scores, hidden) : scores + astype(*mask, working);
   if (causal) {
     const Shape square(scores.shape().end() - 2, scores.shape().end());
-    scores = where(graph::iota(q.graph(), i32, square, 1) <= graph::iota(q.graph(), i32, square, 0), scores, hidden);
+    scores = where(graph::iota(q.graph(), i32, square, 1) <= query_positions(q, square), scores, hidden);
   }
   return astype(matmul(softmax(scores), astype(v, working)), dtype);
 }

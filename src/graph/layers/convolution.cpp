@@ -6,6 +6,7 @@
 #include "graph/layers/sliding.h"
 #include "graph/primitives.h"
 #include "graph/promotion.h"
+#include "graph/tracer.h"
 
 // A convolution is a matmul whose left operand is a view of overlapping windows. Everything here has its channels last,
 // so a result lies that way in memory whichever way its axes are named, and the next layer finds it so.
@@ -75,6 +76,13 @@ Traced with_margins(const Traced& image, const std::vector<Slide>& slides) {
   return reshape(rows, shape);
 }
 
+// Pads by whole pixels, which a kernel can do as it reads. If it is stored instead, the reshape puts its channels last.
+Traced with_margins_by_pixel(const Traced& image, const std::vector<Slide>& slides) {
+  const Traced copy = graph::Tracer::add(
+      image.graph(), {.op = graph::Op::reshape, .dtype = image.dtype(), .shape = image.shape()}, {image});
+  return graph::pad_or_crop(copy, graph::margins_for(image, slides));
+}
+
 // With one input channel to a group there is no matrix to multiply by: vectors go along the channels or the pixels.
 Traced correlate_depthwise(const Traced& image, const Traced& weight, const std::vector<Slide>& slides) {
   constexpr std::int64_t most_unrolled = 49;
@@ -106,6 +114,18 @@ Traced correlate_depthwise(const Traced& image, const Traced& weight, const std:
   return reshape(*sums, shape);
 }
 
+// With fewer channels or pixels, the transforms would cost more than they save.
+bool suits_winograd(const Traced& weight, const std::vector<Slide>& slides) {
+  constexpr std::int64_t fewest_channels = 16;
+  constexpr std::int64_t shortest_side = 4;
+  return is_float(weight.dtype()) && slides.size() <= 2 &&
+         std::min(weight.shape().end()[-2], weight.shape().back()) >= fewest_channels &&
+         std::ranges::all_of(slides, [](const Slide& slide) {
+           return (slide.window == 3 || slide.window == 5) && slide.stride == 1 && slide.dilation == 1 &&
+                  slide.count >= shortest_side;
+         });
+}
+
 // `weight` is [window..., inputs / groups, outputs].
 Traced correlate(const Traced& image, const Traced& weight, const std::vector<Slide>& slides, std::int64_t groups) {
   constexpr std::int64_t fewest_columns = 8;
@@ -116,9 +136,17 @@ Traced correlate(const Traced& image, const Traced& weight, const std::vector<Sl
   const std::int64_t depth = weight.size() / outputs;
   Shape shape{image.shape()[0]};
   for (const Slide& slide : slides) shape.push_back(slide.count);
-  const Traced windows = graph::windows_of(with_margins(image, slides), slides);
   const std::int64_t pixels = element_count(shape);
   shape.push_back(outputs);
+  if (groups == 1 && suits_winograd(weight, slides)) {
+    const Traced windows = graph::windows_of(with_margins_by_pixel(image, slides), slides);
+    const graph::Node sums{
+        .op = graph::Op::contract, .dtype = image.dtype(), .shape = {pixels, outputs}, .bits = graph::by_patches};
+    return reshape(
+        graph::Tracer::add(image.graph(), sums, {reshape(windows, {pixels, depth}), reshape(weight, {depth, outputs})}),
+        shape);
+  }
+  const Traced windows = graph::windows_of(with_margins(image, slides), slides);
   if (groups == 1) return reshape(matmul(reshape(windows, {pixels, depth}), reshape(weight, {depth, outputs})), shape);
 
   const Traced rows = transpose(reshape(windows, {pixels, depth / inputs, groups, inputs}), {2, 0, 1, 3});

@@ -58,32 +58,54 @@ struct RealLines {
 };
 
 Interval<double> enclose_dot(double dot, RealLines::Summary a, RealLines::Summary b, std::int64_t k, DType dtype,
-                             const Precision& precision) {
+                             const Precision& precision, double spread) {
   constexpr double margin = 1.001;  // for the roundings in the bound itself
   const bool exact_terms = a.radius == 0 && b.radius == 0;
   const double magnitude = (a.norm + a.radius) * (b.norm + b.radius) * margin;
-  if (!(magnitude < precision.largest / 2)) return anything;
+  if (!(magnitude + spread < precision.largest / 2)) return anything;
   if (!std::isfinite(dot)) return exact_terms ? Interval<double>{dot, dot} : anything;
   const double quantum = a.quantum * b.quantum;
   if (exact_terms && quantum >= precision.smallest && magnitude * precision.unit < quantum) {
-    return with_either_zero({dot, dot});
+    return with_either_zero({round_to(dtype, dot - spread), round_to(dtype, dot + spread)});
   }
   // In f64 the reference rounds as much as the kernel does.
   const double roundings = (dtype == f64 ? 2 : 1) * (k + 1);
-  const double error = (a.norm * b.radius + a.radius * b.norm + a.radius * b.radius) * margin +
+  const double error = (a.norm * b.radius + a.radius * b.norm + a.radius * b.radius) * margin + spread +
                        roundings * (precision.unit * magnitude + precision.smallest);
   return with_either_zero({round_to(dtype, dot - error), round_to(dtype, dot + error)});
 }
 
-Chunk multiply_lines(const RealLines& rows, const RealLines& columns, std::int64_t k, DType dtype) {
+// Winograd's transforms mix the windows of a patch, so each result feels the roundings of the largest.
+double winograd_error(double largest_row, RealLines::Summary column, std::int64_t k, const Precision& precision) {
+  const double least = precision.smallest / precision.unit;
+  return 16 * std::sqrt(k) *
+         (precision.unit * (largest_row + least) * (column.norm + column.radius + least) + precision.smallest);
+}
+
+// `largest_row` is 0 unless the rows may be mixed.
+Chunk multiply_lines(const RealLines& rows, const RealLines& columns, std::int64_t k, DType dtype, double largest_row) {
   const auto m = std::ssize(rows.summaries);
   const auto n = std::ssize(columns.summaries);
   Matrix dots(m, n);
   dots.noalias() = Matrix::Map(rows.middles.data(), m, k) * Matrix::Map(columns.middles.data(), n, k).transpose();
   const Precision precision(dtype);
+  std::vector<double> spreads(n);
+  for (int i = 0; i < n && largest_row > 0; ++i)
+    spreads[i] = winograd_error(largest_row, columns.summaries[i], k, precision);
   return Reals::of(m * n, [&](std::int64_t i) {
-    return enclose_dot(dots.data()[i], rows.summaries[i / n], columns.summaries[i % n], k, dtype, precision);
+    return enclose_dot(dots.data()[i], rows.summaries[i / n], columns.summaries[i % n], k, dtype, precision,
+                       spreads[i % n]);
   });
+}
+
+double largest_row_of(const Expected& rows) {
+  const std::int64_t k = rows.low.shape().back();
+  double largest = 0;
+  for (std::int64_t first = 0; first < rows.low.size(); first += k) {
+    const RealLines::Summary row = RealLines(std::get<Reals>(load(rows, first, k)), k).summaries[0];
+    largest = std::max(largest, row.norm + row.radius);
+  }
+  return largest;
 }
 
 struct IntegerLines {
@@ -108,7 +130,7 @@ Chunk multiply_lines(const IntegerLines& rows, const IntegerLines& columns, std:
 }
 
 template <typename Lines, typename Values>
-Expected contract_lines(const Node& node, const Expected& rows, const Expected& columns) {
+Expected contract_lines(const Node& node, const Expected& rows, const Expected& columns, auto... more) {
   const std::int64_t m = node.shape.end()[-2];
   const std::int64_t n = node.shape.back();
   const std::int64_t k = rows.low.shape().back();
@@ -121,7 +143,7 @@ Expected contract_lines(const Node& node, const Expected& rows, const Expected& 
     const Lines right = lines(columns, batch * n, n);
     for (std::int64_t row = 0; row < m; row += block) {
       const Lines left = lines(rows, batch * m + row, std::min(block, m - row));
-      store(result, (batch * m + row) * n, multiply_lines(left, right, k, node.dtype));
+      store(result, (batch * m + row) * n, multiply_lines(left, right, k, node.dtype, more...));
     }
   }
   return result;
@@ -134,8 +156,9 @@ Expected contract(const Node& node, const Expected& lhs, const Expected& rhs) {
   std::iota(order.begin(), order.end(), 0);
   std::swap(order.back(), order.end()[-2]);
   const Expected columns = permute(rhs, order);
-  return is_float(node.dtype) ? contract_lines<RealLines, Reals>(node, lhs, columns)
-                              : contract_lines<IntegerLines, Integers>(node, lhs, columns);
+  return is_float(node.dtype)
+             ? contract_lines<RealLines, Reals>(node, lhs, columns, node.bits == by_patches ? largest_row_of(lhs) : 0)
+             : contract_lines<IntegerLines, Integers>(node, lhs, columns);
 }
 
 }  // namespace tensmith::graph::reference

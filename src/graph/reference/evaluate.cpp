@@ -155,6 +155,42 @@ Expected evaluate_gather(const Node& node, const Expected& source, const Source&
   return filled_from(pick, {uninitialized(node.dtype, node.shape)});
 }
 
+// An index that is not known exactly leaves nothing known.
+template <typename T>
+Chunk scatter_into(Intervals<T> values, const Node& node, const Deferred& indices, const Deferred& updates) {
+  const std::int64_t count = element_count(updates.node->shape);
+  const std::int64_t extent = node.shape[node.axes[0]];
+  Strides others = dense_strides(node.shape);
+  const std::int64_t stride = std::exchange(others[node.axes[0]], 0);
+  const std::vector<std::int64_t> offsets = offsets_of(updates.node->shape, others, 0, count);
+  const auto index = std::get<Integers>(in_order(indices)(0, count));
+  const auto update = std::get<Intervals<T>>(in_order(updates)(0, count));
+  const auto single = [](Interval<T> x) -> Chunk { return Intervals<T>::of(1, [&](std::size_t) { return x; }); };
+  values.high = values.upper();
+  for (std::int64_t i = 0; i < count; ++i) {
+    const auto [low, high] = index[i];
+    if (high < -extent || low >= extent) reject("scatter: index {} is out of range for an axis of {}", low, extent);
+    if (low != high) return Intervals<T>::of(values.size(), [&](std::size_t) { return unknown<T>(node.dtype); });
+    const std::int64_t at = offsets[i] + static_cast<std::int64_t>(low < 0 ? low + extent : low) * stride;
+    Interval<T> next = update[i];
+    if (const auto op = static_cast<Op>(node.bits); op != Op::cast) {
+      const Chunk earlier = single(values[at]);
+      const Chunk later = single(next);
+      next = std::get<Intervals<T>>(propagate(op, node.dtype, {&earlier, &later}))[0];
+    }
+    values.low[at] = next.low;
+    values.high[at] = next.high;
+  }
+  return Intervals<T>::of(values.size(), [&](std::size_t i) { return values[i]; });
+}
+
+Expected evaluate_scatter(const Node& node, const std::vector<std::shared_ptr<Deferred>>& operands) {
+  Expected result{uninitialized(node.dtype, node.shape)};
+  const auto update = [&](auto values) { return scatter_into(std::move(values), node, *operands[1], *operands[2]); };
+  store(result, 0, std::visit(update, in_order(*operands[0])(0, result.low.size())));
+  return result;
+}
+
 Expected evaluate_fold(const Node& node, const Deferred& operand) {
   const std::vector<int> order = order_ending_in(node, node.axes);
   std::int64_t length = 1;
@@ -172,6 +208,7 @@ Expected evaluate_structure(const Node& node, const std::vector<std::shared_ptr<
     case Op::reshape: return filled_from(in_order(*operands[0]), {uninitialized(node.dtype, node.shape)});
     case Op::concatenate: return evaluate_concatenate(node, operands);
     case Op::gather: return evaluate_gather(node, stored(*operands[0]), in_order(*operands[1]));
+    case Op::scatter: return evaluate_scatter(node, operands);
     case Op::reduce:
     case Op::scan: return evaluate_fold(node, *operands[0]);
     case Op::contract: return contract(node, stored(*operands[0]), stored(*operands[1]));

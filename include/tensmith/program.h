@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "tensmith/device_tensor.h"
 #include "tensmith/tensor.h"
 
 namespace tensmith {
@@ -97,6 +98,9 @@ class Prepared {
   // Allocates the outputs.
   std::vector<Tensor> run(Tensors inputs) const;
 
+  // On a GPU, `run` copies its tensors there and back. This copies nothing, and need not wait for the device.
+  void enqueue(const std::vector<DeviceTensor>& inputs, const std::vector<DeviceTensor>& outputs) const;
+
   Workspace make_workspace() const;
   // The inputs matter only if the length varies.
   std::vector<Tensor> make_outputs(Tensors inputs = {}) const;
@@ -129,6 +133,7 @@ class Program {
 struct CompileOptions {
   std::filesystem::path database;  // empty for TENSMITH_DB, or else the user's own
   int threads = 0;                 // 0 for TENSMITH_THREADS, or else every usable core
+  std::string device;              // "cuda[:N]" or "opencl[:N]"; empty for the CPU
 };
 
 // Compiles each kernel with the best settings known for it. It never tunes.

@@ -57,6 +57,7 @@ struct TuneOptions {
 
   std::filesystem::path database;  // empty for TENSMITH_DB, or else the user's own
   int threads = 0;                 // 0 for TENSMITH_THREADS, or else every usable core
+  std::string device;              // of a graph: "cuda[:N]" or "opencl[:N]"; empty for the CPU
 
   // Sets of real inputs, by name, to check and time on beside the generated ones. They are never written.
   std::vector<std::map<std::string, Tensor>> inputs;

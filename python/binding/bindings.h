@@ -7,6 +7,7 @@ namespace tensmith::python {
 
 void bind_tracing(nanobind::module_& module);
 void bind_dispatch(nanobind::module_& module);
+void bind_devices(nanobind::module_& module);
 void bind_tuning(nanobind::module_& module);
 void bind_own_code(nanobind::module_& module);
 void bind_agent(nanobind::module_& module);

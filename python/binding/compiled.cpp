@@ -30,10 +30,10 @@ union Number {
 
 Compiled::Compiled(const problems::Subject& subject, const CompileOptions& options) {
   const auto& graph = std::get<graph::Graph>(subject.content);
-  is_brief_ = is_brief(graph);
+  is_brief_ = options.device.empty() && is_brief(graph);
   {
     const nb::gil_scoped_release unlocked;
-    const api::Planned planned(graph, subject.name, options.threads);
+    const api::Planned planned(subject, options.threads, options.device);
     loaded_ = std::make_unique<runtime::Loaded>(
         std::make_shared<runtime::Executable>(planned.build(store::Store::for_reading(options.database))));
   }

@@ -14,6 +14,7 @@ class Compiled {
  public:
   Compiled(const problems::Subject& subject, const CompileOptions& options);
 
+  const runtime::Loaded& loaded() const { return *loaded_; }
   std::size_t output_count() const { return outputs_.size(); }
 
   // `length` is that of this call, if the program's varies.

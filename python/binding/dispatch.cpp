@@ -16,24 +16,32 @@ using namespace nb::literals;
 
 // The base of a jitted function. A call that some entry serves never leaves C++; any other goes to `_miss`.
 struct Dispatcher {
-  // An invalid object if no entry serves the call.
-  nb::object call(nb::handle structure, Values& values, nb::handle out) {
+  // The entry that serves the call, if any, with `values` completed and the call's length set.
+  nb::object find(nb::handle structure, Values& values, std::int64_t& length) {
     const std::size_t argument_count = values.size();
     // Entries can run Python, which lets other threads change the list.
     for (std::size_t i = 0; i < entries.size(); ++i) {  // NOLINT(modernize-loop-convert)
-      const nb::object held = entries[i];
+      nb::object held = entries[i];
       const Entry& entry = *nb::inst_ptr<Entry>(held);
       values.resize(argument_count);
-      const std::optional<std::int64_t> length = entry.match(structure, values);
-      if (!length) continue;
+      const std::optional<std::int64_t> matched = entry.match(structure, values);
+      if (!matched) continue;
+      length = *matched;
       if (entry.is_stale()) {
         std::erase_if(entries, [&](const nb::object& other) { return other.is(held); });
         --i;
-      } else if (entry.add_derived(values, *length)) {
-        return entry.run(values, *length, out);
+      } else if (entry.add_derived(values, length)) {
+        return held;
       }
     }
     return {};
+  }
+
+  // An invalid object if no entry serves the call.
+  nb::object call(nb::handle structure, Values& values, nb::handle out) {
+    std::int64_t length = 0;
+    const nb::object held = find(structure, values, length);
+    return held.is_valid() ? nb::inst_ptr<Entry>(held)->run(values, length, out) : held;
   }
 
   bool takes_out = true;  // false if the function has a parameter of that name itself
@@ -171,6 +179,16 @@ void bind_dispatch(nb::module_& module) {
       .def(nb::init<bool>())
       .def_ro("_takes_out", &Dispatcher::takes_out)
       .def_rw("_entries", &Dispatcher::entries)
+      .def(
+          "_find",
+          [](Dispatcher& dispatcher, nb::handle structure, const nb::list& arguments) -> nb::object {
+            Values values = values_of(arguments);
+            std::int64_t length = 0;
+            const nb::object entry = dispatcher.find(structure, values, length);
+            if (!entry.is_valid()) return nb::none();
+            return nb::make_tuple(entry, std::vector(values.begin(), values.end()));
+          },
+          "structure"_a.none(), "arguments"_a)
       .def(
           "_call",
           [](Dispatcher& dispatcher, nb::handle structure, const nb::list& arguments, nb::handle out) {

@@ -44,4 +44,5 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param)
   bind_database(module);
   bind_command(module);
   bind_dispatch(module);
+  bind_devices(module);
 }

@@ -123,7 +123,8 @@ void bind_tuning(nb::module_& module) {
       .def_prop_rw(
           "database", [](const CompileOptions& options) { return options.database.string(); },
           [](CompileOptions& options, std::filesystem::path path) { options.database = std::move(path); })
-      .def_rw("threads", &CompileOptions::threads);
+      .def_rw("threads", &CompileOptions::threads)
+      .def_rw("device", &CompileOptions::device);
   nb::class_<TuneOptions>(module, "TuneOptions")
       .def(nb::init<>())
       .def_rw("budget", &TuneOptions::budget_seconds)
@@ -135,7 +136,8 @@ void bind_tuning(nb::module_& module) {
       .def_rw("space", &TuneOptions::space)
       .def("set_shard", [](TuneOptions& options, int index, int count) { options.shard = {index, count}; })
       .def_rw("database", &TuneOptions::database)
-      .def_rw("threads", &TuneOptions::threads);
+      .def_rw("threads", &TuneOptions::threads)
+      .def_rw("device", &TuneOptions::device);
   nb::class_<TuneProgress>(module, "TuneProgress").def("bar", report::progress_bar);
   bind_results(module);
   module.def("tune", tune_subject, "subject"_a, "options"_a, "inputs"_a, "observer"_a, "cluster"_a.none());

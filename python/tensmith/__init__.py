@@ -18,6 +18,7 @@ from ._composites import (
 )
 from ._core import TuneResult, __version__
 from ._custom import custom
+from ._device_array import DeviceArray, synchronize, to_device
 from ._errors import Error, InputError, JobError, RetraceWarning, TraceError
 from ._evidence import bench, verify
 from ._export import export
@@ -47,6 +48,7 @@ from ._tune_function import Trial, Tuned, tune
 from ._tune_kernel import tune_kernel
 
 __all__ = [
+    "DeviceArray",
     "Error",
     "Function",
     "InputError",
@@ -96,6 +98,8 @@ __all__ = [
     "space_to_depth",
     "stft",
     "suite",
+    "synchronize",
+    "to_device",
     "tune",
     "tune_command",
     "tune_kernel",

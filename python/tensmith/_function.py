@@ -13,12 +13,13 @@ import numpy as np
 from . import _core, _tuning
 from ._arguments import normalise
 from ._array import Array
+from ._device_call import DeviceCall, blank_for, on_host
 from ._errors import InputError, RetraceWarning
 from ._lengths import Lengths
 from ._number import Number, is_real, is_whole, settled
 from ._plan import Call, Plan, plan_exactly, plan_for_any_length
 from ._trace import Trace
-from ._tree import flatten
+from ._tree import flatten, map_leaves
 
 R = TypeVar("R")
 
@@ -38,7 +39,7 @@ class Function(_core.Dispatcher, Generic[R]):
         functools.update_wrapper(self, function, updated=())
         self._name: str = getattr(function, "__name__", type(function).__name__)
         self._options = options
-        self._lengths = Lengths(any_length)
+        self._lengths = Lengths(any_length and not options.device)
         self._numbers_seen: dict[Any, Any] = {}
         self._latest: tuple[Any, _core.Compiled] | None = None
         self._traces_with_effects = 0
@@ -84,7 +85,7 @@ class Function(_core.Dispatcher, Generic[R]):
     def _subject(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Plan, _core.Subject]:
         if self._takes_out:
             kwargs.pop("out", None)
-        plan = self._plan(take_apart(args, kwargs))
+        plan = self._plan(take_apart(*on_host((args, kwargs))))
         if plan.subject is None:
             raise InputError(f"{self._name} computes no array, so it has no kernels")
         return plan, plan.subject
@@ -93,19 +94,27 @@ class Function(_core.Dispatcher, Generic[R]):
         """Serves a call whose arguments, as they were given, match no entry."""
         out = kwargs.get("out") if self._takes_out else None
         kwargs = {key: value for key, value in kwargs.items() if key != "out" or not self._takes_out}
-        call = take_apart(args, kwargs)
+        on_device = DeviceCall(flatten((args, kwargs))[0], out, self._options.device)
+        call = take_apart(*map_leaves(blank_for, (args, kwargs))) if on_device else take_apart(args, kwargs)
         if any(type(leaf) in (Array, Number) for leaf in (*call.leaves, out)):
             result = self.__wrapped__(*args, **kwargs)
             return result if out is None else np.positive(result, out=out)  # type: ignore[call-overload]
+        if on_device:
+            return on_device.run(*self._find(call.spelling, call.leaves) or self._add_entry(call)[:2])
         result = self._call(call.spelling, call.leaves, out)
         if result is not NotImplemented:
             return result
+        entry, values, length = self._add_entry(call)
+        return entry.run(values, length, out)
+
+    def _add_entry(self, call: Call) -> tuple[_core.Entry, list[Any], int]:
+        """Gives it with the call's values and length."""
         plan = self._plan(call)
         self._compile(plan)
         self._keep(plan)
         # A trace waits for the garbage collector, and must not keep the caller's arrays until then.
         values, plan.trace.values = plan.trace.values, []
-        return plan.entry.run(values, plan.trace.length, out)
+        return plan.entry, values, plan.trace.length
 
     def _plan(self, call: Call) -> Plan:
         def make(trace: Trace, varying: Any) -> Plan:
@@ -149,7 +158,7 @@ class Function(_core.Dispatcher, Generic[R]):
         return None
 
     def _warn(self, what: str) -> None:
-        warnings.warn(f"{self._name} {what}", RetraceWarning, stacklevel=4)
+        warnings.warn(f"{self._name} {what}", RetraceWarning, stacklevel=5)
 
 
 class _Method(functools.partial[Any]):
@@ -191,12 +200,17 @@ def jit(
     threads: int | None = None,
     database: str | os.PathLike[str] | None = None,
     any_length: bool = True,
+    device: str = "cpu",
 ) -> Function[R]: ...
 
 
 @overload
 def jit(
-    *, threads: int | None = None, database: str | os.PathLike[str] | None = None, any_length: bool = True
+    *,
+    threads: int | None = None,
+    database: str | os.PathLike[str] | None = None,
+    any_length: bool = True,
+    device: str = "cpu",
 ) -> Callable[[Callable[..., R]], Function[R]]: ...
 
 
@@ -207,13 +221,15 @@ def jit(
     threads: int | None = None,
     database: str | os.PathLike[str] | None = None,
     any_length: bool = True,
+    device: str = "cpu",
 ) -> Any:
     """Compiles a function of NumPy arrays into fused kernels, with the best settings known. It never tunes unasked.
 
     `threads` and `database` default to TENSMITH_THREADS and TENSMITH_DB. Once a length keeps changing from call to
-    call, the function gets kernels that take it at run time, unless `any_length` is false.
+    call, the function gets kernels that take it at run time, unless `any_length` is false. `device` may be
+    "cuda[:N]" or "opencl[:N]".
     """
-    options = _tuning.compile_options(threads, database)
+    options = _tuning.compile_options(threads, database, device)
     if function is None:
         return functools.partial(Function, options=options, any_length=any_length)
     return Function(function, options, any_length)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from . import _core, _tuning
 from ._arguments import normalise
+from ._device_call import DeviceCall, blank_for, on_host
 from ._errors import InputError
 from ._plan import array_pattern
 
@@ -36,7 +37,7 @@ class Model(_core.Dispatcher):
     def tune(self, **kwargs: Any) -> _core.TuneResult:
         """As Function.tune. If inputs are given, kernels are checked on them and tuned for their layouts."""
         settings = {key: kwargs.pop(key) for key in _tuning.SETTINGS if key in kwargs}
-        arrays = self._checked(kwargs) if kwargs else {}
+        arrays = self._checked(on_host(kwargs)) if kwargs else {}
         try:
             return _tuning.tune(self._for(arrays), self._options, arrays, **settings)
         finally:
@@ -44,7 +45,7 @@ class Model(_core.Dispatcher):
 
     def explain(self, *, ir: bool = False, asm: bool = False, **inputs: Any) -> str:
         """As Function.explain. The inputs are optional."""
-        return _core.explain(self._for(self._checked(inputs) if inputs else {}), self._options, ir, asm)
+        return _core.explain(self._for(self._checked(on_host(inputs)) if inputs else {}), self._options, ir, asm)
 
     def _for(self, arrays: dict[str, NDArray[Any]]) -> _core.Subject:
         return self._subject.with_layouts_of(arrays) if arrays else self._subject
@@ -68,11 +69,14 @@ class Model(_core.Dispatcher):
     def _miss(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if args:
             raise InputError(f"{self._problem} takes its inputs by name: {list(self.inputs)}")
-        arrays = self._checked(kwargs)
+        on_device = DeviceCall(list(kwargs.values()), None, self._options.device)
+        arrays = self._checked({name: blank_for(value) for name, value in kwargs.items()})
+        values = list(arrays.values())
+        entry = found[0] if (found := self._find(list(arrays) or None, values)) else self._add_entry(arrays)
+        return on_device.run(entry, values) if on_device else entry.run(values, 0, None)
+
+    def _add_entry(self, arrays: dict[str, NDArray[Any]]) -> _core.Entry:
         names, values, outputs = list(arrays), list(arrays.values()), self.outputs
-        result = self._call(names or None, values, None)
-        if result is not NotImplemented:
-            return result
         entry = _core.Entry()
         entry.structure = names or None
         entry.patterns = [array_pattern(array) for array in values]
@@ -83,7 +87,7 @@ class Model(_core.Dispatcher):
         entry.is_scalar = [False] * len(outputs)
         entry.assemble = lambda results: dict(zip(outputs, results, strict=True))
         self._entries = [*self._entries, entry]
-        return entry.run(values, 0, None)
+        return entry
 
 
 class OpenModel(Model):
@@ -118,9 +122,13 @@ class OpenModel(Model):
         return tuple((name, x.shape, name in self._deciding and x.tobytes()) for name, x in sorted(arrays.items()))
 
     def _fixed(self, given: dict[str, Any]) -> Model:
-        arrays = {name: normalise(np.asarray(normalise(value))) for name, value in given.items()}
-        if (model := self._kept.get(self._key(arrays))) is not None:
+        def usable(values: dict[str, Any]) -> dict[str, NDArray[Any]]:
+            return {name: normalise(np.asarray(normalise(value))) for name, value in values.items()}
+
+        known = {name: on_host(value) if name in self._deciding else blank_for(value) for name, value in given.items()}
+        if (model := self._kept.get(self._key(usable(known)))) is not None:
             return model
+        arrays = usable(on_host(given))
         subject = _core.open_with_inputs(self._problem, self._options.threads, arrays)
         if isinstance(subject, str):
             raise InputError(subject)
@@ -136,6 +144,7 @@ def load(
     *,
     threads: int | None = None,
     database: str | os.PathLike[str] | None = None,
+    device: str = "cpu",
     **settings: Any,
 ) -> Model:
     """Opens anything that the `tensmith` command does: "model.onnx", "attention.tsm:n=256", "matmul:m=23".
@@ -147,6 +156,6 @@ def load(
         text += ("," if "=" in text.rpartition(":")[2] and ":" in text else ":") + ",".join(
             f"{k}={v}" for k, v in settings.items()
         )
-    options = _tuning.compile_options(threads, database)
+    options = _tuning.compile_options(threads, database, device)
     subject = _core.open_with_inputs(text, options.threads, {})
     return OpenModel(text, subject, options) if isinstance(subject, str) else Model(text, subject, options)

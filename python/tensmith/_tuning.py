@@ -16,11 +16,14 @@ from ._errors import InputError
 SETTINGS = ("budget", "trials", "seed", "strategy", "space", "progress", "shard", "ray")
 
 
-def compile_options(threads: int | None, database: str | os.PathLike[str] | None) -> _core.CompileOptions:
+def compile_options(
+    threads: int | None, database: str | os.PathLike[str] | None, device: str = "cpu"
+) -> _core.CompileOptions:
     if threads is not None and threads < 1:
         raise InputError(f"threads must be 1 or more, not {threads}")
     options = _core.CompileOptions()
     options.threads = threads or 0
+    options.device = "" if device == "cpu" else device
     if database is not None:
         options.database = database
     return options
@@ -85,7 +88,7 @@ def tune_options(
             raise InputError(f"{name} must be a number above 0, not {amount!r}")
     options = _core.TuneOptions()
     options.budget, options.trials, options.seed, options.strategy = budget, trials, seed, strategy
-    options.database, options.threads = place.database, place.threads
+    options.database, options.threads, options.device = place.database, place.threads, place.device
     options.space, options.repeats, options.timeout = space, repeats, timeout
     options.set_shard(*shard)
     return options

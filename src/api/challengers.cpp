@@ -17,7 +17,7 @@ void settle_if_any(const tuner::Problem& problem, const store::Store& store) {
 
 void settle_for_use(const Planned& planned, std::size_t kernel, const store::Store& store) try {
   const graph::Graph& graph = planned.plan.kernels[kernel];
-  if (!store.exists() || !host_runs(planned.target.isa)) return;
+  if (!store.exists() || !(planned.target.is_gpu() || host_runs(planned.target.isa))) return;
   if (!store.has_challengers(graph::digest(graph), describe(planned.target))) return;
   const Checker checker(graph, planned, store, {}, 0);
   settle_if_any(checker.problem(kernel), store);

@@ -5,9 +5,12 @@
 
 #include "api/object_cache.h"
 #include "api/planned.h"
-#include "backend/cpu.h"
+#include "backend/compile.h"
 #include "base/build_id.h"
+#include "base/bytes.h"
+#include "base/cores.h"
 #include "base/hash.h"
+#include "device/device.h"
 #include "graph/canonical.h"
 #include "graph/tracer.h"
 
@@ -26,6 +29,7 @@ std::string cache_key(const graph::Graph& kernel, const std::optional<codegen::S
   return Hasher()
       .add(build_id(), graph::digest(kernel), settings.value_or(codegen::Settings{}), threads)
       .add(target.isa, target.vector_bytes, target.vector_registers, target.l1_bytes, target.l2_bytes, target.l3_bytes)
+      .add(target.is_gpu() ? pack(target.model, target.gpu) : "")
       .digest();
 }
 
@@ -50,11 +54,11 @@ runtime::Executable build(plan::Plan plan, const Target& target, int threads, co
       const auto& [kernel, settings, key] = misses[i];
       const auto generator = codegen::make_generator(plan.kernels[kernel], target, threads);
       const ir::Module module = generator->emit(settings ? *settings : codegen::default_settings(*generator));
-      cache.add(key, executable.objects[kernel] = backend::object_code(module, target));
+      cache.add(key, executable.objects[kernel] = backend::compile(module, target));
     }
   };
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min<std::size_t>(threads, misses.size())) {
+  while (helpers.size() + 1 < std::min<std::size_t>(resolve_threads(threads), misses.size())) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();
@@ -65,7 +69,7 @@ runtime::Executable build(plan::Plan plan, const Target& target, int threads, co
 }  // namespace api
 
 Program compile(const Graph& graph, const CompileOptions& options) {
-  const api::Planned planned(graph::finish(graph), "", options.threads);
+  const api::Planned planned(graph::finish(graph), "", options.threads, device::target_of(options.device));
   return Program(std::make_shared<runtime::Executable>(planned.build(store::Store::for_reading(options.database))));
 }
 

@@ -86,7 +86,7 @@ std::vector<store::Record> read_records(const fs::path& file, const space::Knobs
 
 std::vector<std::string> fingerprints_of(const problems::Subject& subject) {
   if (const auto* problem = std::get_if<tuner::Problem>(&subject.content)) return {problem->key.fingerprint};
-  const Planned planned(std::get<graph::Graph>(subject.content), subject.name, 1);
+  const Planned planned(subject, 1);
   std::vector<std::string> fingerprints;
   for (const graph::Graph& kernel : planned.plan.kernels) fingerprints.push_back(graph::digest(kernel));
   return fingerprints;

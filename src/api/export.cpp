@@ -72,6 +72,10 @@ backend::Edition edition_of(const problems::Subject& subject, Isa isa, const sto
     reject("{}: only graphs become libraries; `db export --format header` gives this one's winner",
            subject.file.string());
   }
+  for (const std::string& device : {options.device, subject.origin.device}) {
+    if (!device.empty() && device != "cpu")
+      reject("{}: only code for CPUs can be exported; leave out the device", subject.name);
+  }
   const Planned planned(*graph, subject.name, options.threads, target_for(isa));
   backend::Edition edition{planned.target, planned.plan.executable};
   if (!edition.program.custom_calls.empty())

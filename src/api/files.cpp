@@ -36,7 +36,8 @@ std::vector<std::pair<Port, fs::path>> files_for(const std::vector<Port>& output
 }  // namespace
 
 report::RunFacts run_on_files(const problems::Subject& subject, const RunOptions& options) {
-  const Planned planned(graph_in(subject), subject.name, options.threads);
+  graph_in(subject);
+  const Planned planned(subject, options.threads, options.device);
   const store::Store store = store::Store::for_reading(options.database);
   report::RunFacts facts{.outputs = files_for(planned.plan.executable.outputs, options.output_folder)};
   for (std::size_t i = 0; i < planned.size() && facts.tuned; ++i) {

@@ -38,7 +38,7 @@ Tensor fitted_to(const Port& port, const Tensor& tensor, bool any_shape) {
 std::optional<problems::Signature> signature_of(const problems::Subject& subject) {
   const auto* graph = std::get_if<graph::Graph>(&subject.content);
   if (graph == nullptr) return subject.signature;
-  return problems::program_signature(*graph, Planned(*graph, subject.name, 1).plan.executable);
+  return problems::program_signature(*graph, Planned(subject, 1).plan.executable);
 }
 
 problems::Group sort_arrays(const std::string& name, const problems::Arrays& arrays, const problems::Subject& subject,

@@ -2,7 +2,7 @@
 
 #include "api/challengers.h"
 #include "api/planned.h"
-#include "backend/cpu.h"
+#include "backend/compile.h"
 #include "base/memory.h"
 #include "formats/tsm.h"
 #include "graph/print.h"
@@ -45,7 +45,7 @@ report::KernelFacts kernel_facts(const Planned& planned, std::size_t number, con
   if (options.ir || options.assembly) {
     const ir::Module module = generator->emit(problems::settings_of(*generator, knobs_of(facts.choice, problem)));
     if (options.ir) facts.ir = ir::to_string(module);
-    if (options.assembly) facts.assembly = backend::assembly(module, planned.target);
+    if (options.assembly) facts.assembly = backend::listing(module, planned.target);
   }
   return facts;
 }
@@ -54,7 +54,7 @@ report::KernelFacts kernel_facts(const Planned& planned, std::size_t number, con
 
 std::vector<report::SpaceFacts> spaces_of(const problems::Subject& subject, int threads, std::string_view breadth) {
   if (const auto* problem = std::get_if<tuner::Problem>(&subject.content)) return {space_facts(*problem, breadth)};
-  const Planned planned(std::get<graph::Graph>(subject.content), subject.name, threads);
+  const Planned planned(subject, threads);
   std::vector<report::SpaceFacts> spaces(planned.size());
   for (std::size_t i = 0; i < planned.size(); ++i) spaces[i] = space_facts(planned.problem(i), breadth);
   return spaces;
@@ -65,7 +65,7 @@ report::Explanation explain(const problems::Subject& subject, const ExplainOptio
   if (const auto* problem = std::get_if<tuner::Problem>(&subject.content)) {
     return {problem->key.device, problem->key.threads, {choice_facts(*problem, choice_of(*problem, store))}};
   }
-  const Planned planned(std::get<graph::Graph>(subject.content), subject.name, options.threads);
+  const Planned planned(subject, options.threads, options.device);
   report::Explanation explanation{describe(planned.target), planned.threads};
   for (std::size_t i = 0; i < planned.size(); ++i)
     explanation.kernels.push_back(kernel_facts(planned, i, store, options));

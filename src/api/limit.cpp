@@ -133,7 +133,7 @@ double rate_of(const Yardstick& stick, const Planned& planned) {
 std::optional<Limit> measure_limit(const Planned& planned, const TuneOptions& options) {
   const Work work = work_of(planned);
   const std::int64_t bytes = work.bytes_read + work.bytes_written;
-  if (bytes < 1024 || planned.size() == 0) return std::nullopt;
+  if (bytes < 1024 || planned.size() == 0 || planned.target.is_gpu()) return std::nullopt;
   const tuner::DeviceLock lock("cpu", tuner::DeviceLock::Use::exclusive, options,
                                [&] { tuner::stop_if_interrupted(options); });
   Limit memory{"GB/s", static_cast<double>(bytes)};

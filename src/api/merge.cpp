@@ -73,7 +73,7 @@ class Hearing {
     };
     if (const auto* problem = std::get_if<tuner::Problem>(&subject.content)) return settle_if_same(*problem);
     const auto& graph = std::get<graph::Graph>(subject.content);
-    const Planned planned(graph, subject.name, key.threads);
+    const Planned planned(subject, key.threads);
     for (std::size_t i = 0; i < planned.size(); ++i) {
       if (graph::digest(planned.plan.kernels[i]) != key.fingerprint) continue;
       const Checker checker(graph, planned, *copy_, *options_, std::random_device()());

@@ -10,6 +10,7 @@
 #include "base/cores.h"
 #include "base/error.h"
 #include "base/shape.h"
+#include "device/device.h"
 
 namespace tensmith::api {
 namespace {
@@ -29,7 +30,7 @@ std::string name_in(const runtime::Executable& program, const runtime::Slot& slo
 Planned::Planned(const graph::Graph& graph, std::string its_name, int its_threads, Target its_target)
     : name(std::move(its_name)),
       target(std::move(its_target)),
-      threads(resolve_threads(its_threads)),
+      threads(target.is_gpu() ? 0 : resolve_threads(its_threads)),
       plan(plan::make_plan(graph, target)) {
   // Backwards, so that a kernel's first launch has the last word.
   for (const runtime::Launch& launch : std::views::reverse(plan.executable.launches)) {
@@ -38,6 +39,10 @@ Planned::Planned(const graph::Graph& graph, std::string its_name, int its_thread
     for (graph::Output& output : plan.kernels[launch.kernel].outputs) output.name = name_in(plan.executable, *slot++);
   }
 }
+
+Planned::Planned(const problems::Subject& subject, int its_threads, std::string_view device)
+    : Planned(std::get<graph::Graph>(subject.content), subject.name, its_threads,
+              device::target_of(device.empty() ? subject.origin.device : device)) {}
 
 std::string Planned::name_of(std::size_t number) const {
   return size() == 1 ? name : fmt::format("{}#{}", name.empty() ? "kernel" : name, number + 1);

@@ -6,13 +6,16 @@
 
 #include "plan/plan.h"
 #include "problems/kernel.h"
+#include "problems/open.h"
 
 namespace tensmith::api {
 
 // A graph's plan for this machine: where compiling, tuning, verifying and explaining all start.
 struct Planned {
   // `threads` may be 0, for the default.
-  Planned(const graph::Graph& graph, std::string name, int threads, Target target = host_target());
+  Planned(const graph::Graph& graph, std::string name, int threads, Target target);
+  // On `device` or, if that is empty, on the one that the subject was opened for.
+  Planned(const problems::Subject& subject, int threads, std::string_view device = "");
 
   std::size_t size() const { return plan.kernels.size(); }
   problems::Kernel kernel(std::size_t number) const { return {plan.kernels[number], target, threads}; }
@@ -27,7 +30,7 @@ struct Planned {
 
   std::string name;
   Target target;
-  int threads;
+  int threads;      // 0 on a GPU
   plan::Plan plan;  // its kernels' arguments are named, for messages
 };
 

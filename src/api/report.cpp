@@ -76,7 +76,7 @@ report::Entrant entrant_of(const std::string& name, const problems::Subject& sub
                            int threads) {
   if (const auto* problem = std::get_if<tuner::Problem>(&subject.content))
     return {name, {counted_history(*problem, store)}};
-  const Planned planned(std::get<graph::Graph>(subject.content), subject.name, threads);
+  const Planned planned(subject, threads);
   report::Entrant entrant{name};
   for (std::size_t i = 0; i < planned.size(); ++i) {
     // Counting the spaces of a whole model would take minutes.

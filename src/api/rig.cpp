@@ -112,9 +112,8 @@ report::Record Rig::describe() const {
   const store::Store store = store::Store::for_reading(options_->trials.database);
   report::Record record{.problem = named_->problem, .files = hash_files(subject())};
   const std::string definition =
-      graph() != nullptr
-          ? describe_graph(*graph(), Planned(*graph(), subject().name, options_->trials.threads), store, record)
-          : describe_problem(std::get<tuner::Problem>(subject().content), store, record);
+      graph() != nullptr ? describe_graph(*graph(), Planned(subject(), options_->trials.threads), store, record)
+                         : describe_problem(std::get<tuner::Problem>(subject().content), store, record);
   record.hashes["source"] = sha256(definition + sha256_of(record.files));
   record.hashes["winner"] = sha256_of(record.knobs);
 
@@ -159,8 +158,7 @@ tuner::Executor& Rig::executor(std::size_t group) {
 
 std::string Rig::build() {
   const store::Store store = store::Store::for_reading(options_->trials.database);
-  if (graph() != nullptr)
-    return problems::program_artifact(Planned(*graph(), subject().name, options_->trials.threads).build(store));
+  if (graph() != nullptr) return problems::program_artifact(Planned(subject(), options_->trials.threads).build(store));
   const auto& problem = std::get<tuner::Problem>(subject().content);
   const space::Knobs knobs = knobs_of(choice_of(problem, store), problem);
   const double timeout = trial_options_->timeout_seconds.value_or(problem.timeout_seconds);

@@ -40,7 +40,7 @@ SharedReference::SharedReference(const std::string& reference, const TuneOptions
   for (const Check& check : verify(subject, checking, seed).checks) {
     if (check.status != "ok") fail("the reference {} gave `{}`: {}", reference, check.status, check.message);
   }
-  const Planned planned(*graph, subject.name, options.threads);
+  const Planned planned(subject, options.threads);
   const Program program(
       std::make_shared<runtime::Executable>(planned.build(store::Store::for_reading(options.database))));
   const std::vector<Tensor> results = program.prepare().run(arrange_inputs(program.inputs(), inputs_));

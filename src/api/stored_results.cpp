@@ -52,7 +52,7 @@ std::string stored_results(const problems::Subject& subject, std::string_view fo
   if (const auto* problem = std::get_if<tuner::Problem>(&subject.content)) {
     return results_of(subject, *problem, format, store, [&] { return choice_of(*problem, store); });
   }
-  const Planned planned(std::get<graph::Graph>(subject.content), subject.name, options.threads);
+  const Planned planned(subject, options.threads, options.device);
   if (planned.size() != 1) {
     reject("{} has {} kernels, and a file holds the results of one; `--format records` holds them all", subject.name,
            planned.size());

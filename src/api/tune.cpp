@@ -66,10 +66,13 @@ class GraphTuner {
   GraphTuner(const graph::Graph& graph, const problems::Subject& subject, const TuneOptions& options)
       : options_(options),
         origin_(subject.origin),
-        planned_(graph, subject.name, options.threads),
+        planned_(subject, options.threads, options.device),
         store_(store::Store::for_writing(options.database)),
         checker_(graph, planned_, store_, options, options.seed),
-        result_{.device = describe(planned_.target), .threads = planned_.threads, .exhausted = true} {}
+        result_{.device = describe(planned_.target), .threads = planned_.threads, .exhausted = true} {
+    if (options.cluster && planned_.target.is_gpu())
+      reject("a cluster tunes graphs for its CPUs only; use shards for a GPU");
+  }
 
   TuneResult run() {
     try {
@@ -136,7 +139,7 @@ class GraphTuner {
     if (share < 0.05) return std::nullopt;
     graph::Graph alone = planned_.plan.kernels[kernel];
     for (graph::Input& input : alone.inputs) input.constant = false;
-    return alone.length == 0 ? measure_limit({alone, "", planned_.threads}, options_) : std::nullopt;
+    return alone.length == 0 ? measure_limit({alone, "", planned_.threads, planned_.target}, options_) : std::nullopt;
   }
 
   // What is left is shared anew each time, so whatever one kernel leaves unused goes to the rest.

@@ -28,9 +28,9 @@ Check check_in_a_trial(const tuner::Problem& problem, const problems::Choice& ch
   return check;
 }
 
-std::vector<Check> check_graph(const graph::Graph& graph, const std::string& name, const store::Store& store,
+std::vector<Check> check_graph(const graph::Graph& graph, const problems::Subject& subject, const store::Store& store,
                                const TuneOptions& options, std::uint64_t seed) {
-  const Planned planned(graph, name, options.threads);
+  const Planned planned(subject, options.threads, options.device);
   const Checker checker(graph, planned, store, options, seed);
   std::vector<Check> checks;
   bool safe_to_run = true;
@@ -49,7 +49,7 @@ Verdict verify(const problems::Subject& subject, const TuneOptions& options, std
   const store::Store store = store::Store::for_reading(options.database);
   Verdict verdict{.seed = seed.value_or(std::random_device()())};
   if (const auto* graph = std::get_if<graph::Graph>(&subject.content)) {
-    verdict.checks = check_graph(*graph, subject.name, store, options, verdict.seed);
+    verdict.checks = check_graph(*graph, subject, store, options, verdict.seed);
   } else {
     const auto& problem = std::get<tuner::Problem>(subject.content);
     TuneOptions fresh = options;

@@ -24,7 +24,7 @@ class Translator {
   void run() {
     bool streams = false;
     for (const ir::Instruction& instruction : function_.instructions) {
-      if (accesses_memory(instruction)) locate(instruction.buffer);
+      if (accesses_memory(instruction.op)) locate(instruction.buffer);
       streams |= instruction.op == ir::Op::stream;
     }
     region(0, {frame_.task});
@@ -33,10 +33,6 @@ class Translator {
   }
 
  private:
-  static bool accesses_memory(const ir::Instruction& instruction) {
-    return instruction.op >= ir::Op::load && instruction.op <= ir::Op::prefetch;
-  }
-
   llvm::Value* locate(const ir::Buffer& buffer) {
     llvm::Value*& base = bases_[{buffer.space, buffer.place}];
     if (base != nullptr) return base;
@@ -76,7 +72,7 @@ class Translator {
         results_[id] = branch(x[0], instruction.immediate != 0, arm(0), arm(1));
       } else if (instruction.op == ir::Op::fail) {
         b_.CreateStore(b_.getInt32(1), frame_.status)->setAtomic(llvm::AtomicOrdering::Monotonic);
-      } else if (accesses_memory(instruction)) {
+      } else if (accesses_memory(instruction.op)) {
         values_[id] = access(instruction, x);
       } else {
         values_[id] = translate_arithmetic(b_, instruction, function_[instruction.operands[0]].type, x, target_);

@@ -24,6 +24,12 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes) {
   return {static_cast<std::byte*>(memory), std::free};
 }
 
+std::span<std::byte> bytes_of(const Tensor& tensor) {
+  const Footprint span = footprint(tensor.shape(), tensor.strides());
+  const int width = size_of(tensor.dtype());
+  return {static_cast<std::byte*>(tensor.data()) + span.begin * width, static_cast<std::size_t>(span.size() * width)};
+}
+
 Tensor uninitialized(DType dtype, const Shape& shape, const Layout& layout) {
   const Footprint elements = footprint(shape, layout.strides_for(shape));
   const auto memory = allocate(elements.size() * size_of(dtype));

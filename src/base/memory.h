@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 
 #include "tensmith/tensor.h"
 
@@ -16,5 +17,8 @@ std::shared_ptr<std::byte> allocate(std::size_t bytes);
 
 // A tensor in such memory, for callers that set every element.
 Tensor uninitialized(DType dtype, const Shape& shape, const Layout& layout = {});
+
+// From a tensor's lowest element to the end of its highest.
+std::span<std::byte> bytes_of(const Tensor& tensor);
 
 }  // namespace tensmith

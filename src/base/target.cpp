@@ -39,7 +39,8 @@ Target detect_machine() {
 }  // namespace
 
 std::string_view name_of(Isa isa) {
-  return std::array<std::string_view, 4>{"sse2", "avx2", "avx512", "neon"}.at(static_cast<std::size_t>(isa));
+  return std::array<std::string_view, 6>{"sse2", "avx2", "avx512", "neon", "cuda", "opencl"}.at(
+      static_cast<std::size_t>(isa));
 }
 
 bool host_runs(Isa isa) {
@@ -75,6 +76,8 @@ Target host_target() {
   reject("TENSMITH_ISA is '{}', but this CPU runs only:{}", wanted, offered);
 }
 
-std::string describe(const Target& target) { return fmt::format("{} ({})", target.model, name_of(target.isa)); }
+std::string describe(const Target& target) {
+  return target.is_gpu() ? target.model : fmt::format("{} ({})", target.model, name_of(target.isa));
+}
 
 }  // namespace tensmith

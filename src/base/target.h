@@ -3,13 +3,33 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tuple>
 
 namespace tensmith {
 
 // x86 levels are in rising order: a CPU that runs one runs those before it.
-enum class Isa : std::uint8_t { sse2, avx2, avx512, neon };
+enum class Isa : std::uint8_t { sse2, avx2, avx512, neon, cuda, opencl };
 
-// What the generators and the back end need to know about a CPU.
+// A device that runs groups of threads. It may be a CPU behind OpenCL.
+struct Gpu {
+  std::string id;        // "cuda:0"
+  int architecture = 0;  // 90 for sm_90
+  int units = 1;         // that run groups side by side
+  int subgroup = 1;      // threads that exchange values without memory
+  std::int64_t group_threads = 256;
+  std::int64_t shared_bytes = 32 << 10;
+  bool has_f64 = true;
+  bool rounds_correctly = true;  // and keeps subnormals
+  bool is_cpu = false;
+  std::string driver;  // with its version
+
+  static auto fields(auto& self) {
+    return std::tie(self.id, self.architecture, self.units, self.subgroup, self.group_threads, self.shared_bytes,
+                    self.has_f64, self.rounds_correctly, self.is_cpu, self.driver);
+  }
+};
+
+// What the generators and the back ends need to know about a machine.
 struct Target {
   Isa isa = Isa::sse2;
   int vector_bytes = 16;
@@ -18,7 +38,9 @@ struct Target {
   std::int64_t l2_bytes = 512 << 10;
   std::int64_t l3_bytes = 8 << 20;
   std::string model;
+  Gpu gpu;
 
+  bool is_gpu() const { return isa >= Isa::cuda; }
   // Without it, a fused multiply-add is a slow library call.
   bool has_fma() const { return isa != Isa::sse2; }
 };

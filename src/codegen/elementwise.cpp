@@ -22,10 +22,10 @@ struct Division {
   Value remainder;
 };
 
-// No target divides vectors of integers, but a truncated float quotient is exact if the type holds both operands.
+// No CPU divides vectors of integers, but a truncated float quotient is exact if the type holds both operands.
 Value truncated_quotient(ir::Builder& b, Value x, Value y) {
   const DType dtype = x.type.element;
-  if (x.type.lanes == 1 && y.type.lanes == 1) return x / y;
+  if (b.target().is_gpu() || (x.type.lanes == 1 && y.type.lanes == 1)) return x / y;
   if (size_of(dtype) < 8) {
     const DType real = size_of(dtype) == 4 ? f64 : f32;
     return b.convert(b.convert(b.convert(x, real) / b.convert(y, real), dtype == u32 ? u32 : i32), dtype);

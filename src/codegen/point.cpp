@@ -159,13 +159,17 @@ ir::Value Point::load(const Expr& expr) {
   const Access access = access_of(body_, expr, arrangement_, rows_);
   if (access == Access::contiguous) return load_contiguous(expr, at);
   if (access == Access::transposed && !is_ragged()) return load_transposed(expr, at);
-  at.first = at.first + expr.part;
   if (access == Access::uniform) {
     // A scalar load takes no mask, so it is skipped where no lane wants it.
-    const auto element = [&] { return ir::Values{b_.load(from, at.first)}; };
+    const auto element = [&] {
+      const bool whole = moves_whole_elements(expr.number);
+      return ir::Values{whole ? b_.extract(b_.load(from, at.first, 2), expr.part)
+                              : b_.load(from, at.first + expr.part)};
+    };
     const auto nothing = [&] { return ir::Values{b_.constant_bits({from.element}, {0})}; };
     return (is_guarded(expr) ? b_.branch(b_.any(wanted_lanes(expr)), element, nothing) : element())[0];
   }
+  at.first = at.first + expr.part;
   if (access == Access::strided && is_full())
     return ir::load_strided(b_, from, at.first, arrangement_.lanes, at.stride);
   if (at.scattered) return b_.gather(from, 0, spread(at), wanted_lanes(expr));
@@ -245,6 +249,8 @@ void Point::store(const Store& store, bool streaming) {
   const Address at = address(store.index, count);
   ir::Values parts = stored_parts(store);
   const int lanes = parts[0].type.lanes;
+  if (lanes == 1 && moves_whole_elements(store.argument))
+    return b_.store(into, at.first, ir::pair_of(b_, parts[0], parts[1]));
   const bool is_dense = lanes > 1 && at.stride == count && !at.scattered;
   if (is_dense) parts = ir::interleave(b_, parts);
   for (int i = 0; i < count; ++i) {

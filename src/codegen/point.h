@@ -64,6 +64,8 @@ class Point {
   // Counts in parts, of which each element has `parts`.
   Address address(const Index& elements, int parts = 1);
   int parts_in(std::int64_t argument) const { return parts_of(body_.arguments[argument].dtype); }
+  // A GPU moves both parts of a lone complex element in one access.
+  bool moves_whole_elements(std::int64_t argument) const { return b_.target().is_gpu() && parts_in(argument) == 2; }
   ir::Value spread(const Address& at);
   bool is_guarded(const Expr& expr) const;
   ir::Value wanted_lanes(const Expr& expr);

@@ -1,5 +1,6 @@
 #include "codegen/scatter.h"
 
+#include "codegen/gpu/generators.h"
 #include "codegen/point.h"
 
 namespace tensmith::codegen {
@@ -47,7 +48,8 @@ class ScatterGenerator final : public Generator {
 
 std::unique_ptr<Generator> make_scatter_generator(std::unique_ptr<Generator> copy, const Body& updates,
                                                   const Target& target, int threads) {
-  return std::make_unique<ScatterGenerator>(std::move(copy), write_updates(updates, target, threads));
+  return std::make_unique<ScatterGenerator>(
+      std::move(copy), target.is_gpu() ? gpu::write_updates(updates, target) : write_updates(updates, target, threads));
 }
 
 }  // namespace tensmith::codegen

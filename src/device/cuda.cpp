@@ -1,4 +1,6 @@
 #include <array>
+#include <bit>
+#include <mutex>
 
 #include "device/cuda_driver.h"
 #include "device/drivers.h"
@@ -20,41 +22,75 @@ void fail_call(const char* name, int status) {
 
 namespace {
 
-// Releasing reports nothing: once a kernel has faulted, every call in its process fails.
-using Owned = std::unique_ptr<void, int (*)(Handle)>;
-
-Owned owned(const Call<Handle>& release, const auto& create, auto... arguments) {
-  Handle handle = nullptr;
-  create(&handle, arguments...);
-  return {handle, release.unchecked};
-}
-
-class CudaBuffer : public Buffer {
+// Makes a context this thread's for a while. Other libraries in the process keep theirs.
+class Current {
  public:
-  explicit CudaBuffer(std::size_t bytes) : bytes_(bytes), owns_(true) { driver().allocate(&address_, bytes); }
-  CudaBuffer(Address address, std::size_t bytes) : address_(address), bytes_(bytes) {}
-  CudaBuffer(const CudaBuffer&) = delete;
-  CudaBuffer& operator=(const CudaBuffer&) = delete;
-  ~CudaBuffer() override {
-    if (owns_) driver().free.unchecked(address_);
-  }
-
-  const Address& address() const { return address_; }
-
-  void write(std::size_t offset, std::string_view bytes) override {
-    driver().write(address_ + offset, bytes.data(), bytes.size());
-  }
-  void read(std::size_t offset, std::span<char> bytes) const override {
-    driver().read(bytes.data(), address_ + offset, bytes.size());
-  }
-  void copy_from(const Buffer& other) override {
-    driver().copy(address_, static_cast<const CudaBuffer&>(other).address_, bytes_, nullptr);
-  }
-  std::unique_ptr<Buffer> slice(std::size_t offset, std::size_t bytes) override {
-    return std::make_unique<CudaBuffer>(address_ + offset, bytes);
+  explicit Current(Handle context) : entered_(driver().push_context.unchecked(context) == 0) {}
+  Current(const Current&) = delete;
+  Current& operator=(const Current&) = delete;
+  ~Current() {
+    if (Handle left = nullptr; entered_) driver().pop_context.unchecked(&left);
   }
 
  private:
+  bool entered_;
+};
+
+// Releasing reports nothing: once a kernel has faulted, every call in its process fails.
+using Owned = std::shared_ptr<void>;
+
+Owned owned(Handle context, const Call<Handle>& release, const auto& create, auto... arguments) {
+  const Current current(context);
+  Handle handle = nullptr;
+  create(&handle, arguments...);
+  return {handle, [context, let_go = release.unchecked](Handle held) {
+            const Current again(context);
+            let_go(held);
+          }};
+}
+
+Owned new_event(Handle context) { return owned(context, driver().destroy_event, driver().create_event, 0); }
+
+class CudaBuffer : public Buffer {
+ public:
+  CudaBuffer(Handle context, std::size_t bytes) : context_(context), bytes_(bytes), owns_(true) {
+    constexpr int out_of_memory = 2;
+    const Current current(context_);
+    const int status = driver().allocate.unchecked(&address_, bytes);
+    if (status == out_of_memory) fail("cannot allocate {} bytes: the device has too little memory", bytes);
+    if (status != 0) fail_call(driver().allocate.name, status);
+  }
+  CudaBuffer(Handle context, Address address, std::size_t bytes)
+      : context_(context), address_(address), bytes_(bytes) {}
+  CudaBuffer(const CudaBuffer&) = delete;
+  CudaBuffer& operator=(const CudaBuffer&) = delete;
+  ~CudaBuffer() override {
+    if (!owns_) return;
+    const Current current(context_);
+    driver().free.unchecked(address_);
+  }
+
+  Address address() const override { return address_; }
+  const void* as_argument() const { return &address_; }
+
+  void write(std::size_t offset, std::string_view bytes) override {
+    const Current current(context_);
+    driver().write(address_ + offset, bytes.data(), bytes.size());
+  }
+  void read(std::size_t offset, std::span<char> bytes) const override {
+    const Current current(context_);
+    driver().read(bytes.data(), address_ + offset, bytes.size());
+  }
+  void copy_from(const Buffer& other) override {
+    const Current current(context_);
+    driver().copy(address_, other.address(), bytes_, nullptr);
+  }
+  std::unique_ptr<Buffer> slice(std::size_t offset, std::size_t bytes) override {
+    return std::make_unique<CudaBuffer>(context_, address_ + offset, bytes);
+  }
+
+ private:
+  Handle context_;
   Address address_ = 0;
   std::size_t bytes_;
   bool owns_ = false;
@@ -62,12 +98,14 @@ class CudaBuffer : public Buffer {
 
 class CudaKernel : public Kernel {
  public:
-  explicit CudaKernel(const Binary& binary)
-      : module_(owned(driver().unload_module, driver().load_module, binary.code.c_str())) {
+  CudaKernel(Handle context, const Binary& binary)
+      : context_(context), module_(owned(context, driver().unload_module, driver().load_module, binary.code.c_str())) {
+    const Current current(context_);
     driver().function(&function_, module_.get(), binary.entry.c_str());
   }
 
   void set_variable(const std::string& name, std::string_view bytes) override {
+    const Current current(context_);
     Address address = 0;
     std::size_t room = 0;
     if (driver().variable.unchecked(&address, &room, module_.get(), name.c_str()) != 0) {
@@ -79,23 +117,9 @@ class CudaKernel : public Kernel {
 
   double run(const Launch& launch, std::int64_t times) override {
     const Driver& api = driver();
-    std::vector<const void*> values;
-    for (const Argument& argument : launch.arguments) {
-      const auto* buffer = std::get_if<const Buffer*>(&argument);
-      values.push_back(buffer != nullptr ? &static_cast<const CudaBuffer*>(*buffer)->address()
-                                         : static_cast<const void*>(std::get<std::string>(argument).data()));
-    }
-    // More than 48 KiB has to be asked for.
-    if (launch.shared_bytes > allowed_shared_bytes_) {
-      api.set_attribute(function_, FunctionAttribute::dynamic_shared_bytes, launch.shared_bytes);
-      allowed_shared_bytes_ = launch.shared_bytes;
-    }
-    const auto& [grid, block, shared_bytes, arguments] = launch;
+    const Current current(context_);
     api.record(start_.get(), nullptr);
-    for (; times > 0; --times) {
-      api.launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, nullptr,
-                 const_cast<void**>(values.data()), nullptr);
-    }
+    repeat(launch, times);
     api.record(end_.get(), nullptr);
     api.await(end_.get());
     float milliseconds = 0;
@@ -103,10 +127,35 @@ class CudaKernel : public Kernel {
     return 1e6 * milliseconds;
   }
 
+  void start(const Launch& launch) override {
+    const Current current(context_);
+    repeat(launch, 1);
+  }
+
  private:
+  void repeat(const Launch& launch, std::int64_t times) {
+    const auto& [grid, block, shared_bytes, arguments] = launch;
+    std::vector<const void*> values;
+    for (const Argument& argument : arguments) {
+      const auto* buffer = std::get_if<const Buffer*>(&argument);
+      values.push_back(buffer != nullptr ? static_cast<const CudaBuffer*>(*buffer)->as_argument()
+                                         : std::get<std::string>(argument).data());
+    }
+    // More than 48 KiB has to be asked for.
+    if (shared_bytes > allowed_shared_bytes_) {
+      driver().set_attribute(function_, FunctionAttribute::dynamic_shared_bytes, shared_bytes);
+      allowed_shared_bytes_ = shared_bytes;
+    }
+    for (; times > 0; --times) {
+      driver().launch(function_, grid.x, grid.y, grid.z, block.x, block.y, block.z, shared_bytes, nullptr,
+                      const_cast<void**>(values.data()), nullptr);
+    }
+  }
+
+  Handle context_;
   Owned module_;
-  Owned start_ = owned(driver().destroy_event, driver().create_event, 0);
-  Owned end_ = owned(driver().destroy_event, driver().create_event, 0);
+  Owned start_ = new_event(context_);
+  Owned end_ = new_event(context_);
   Handle function_ = nullptr;
   std::int64_t allowed_shared_bytes_ = 0;
 };
@@ -130,7 +179,9 @@ class CudaDevice : public Device {
              .limits = {get(block_threads),
                         {get(block_x), get(block_y), get(block_z)},
                         {get(grid_x), get(grid_y), get(grid_z)},
-                        get(shared_bytes)}};
+                        get(shared_bytes)},
+             .units = get(multiprocessors),
+             .architecture = architecture_};
   }
   CudaDevice(const CudaDevice&) = delete;
   CudaDevice& operator=(const CudaDevice&) = delete;
@@ -143,13 +194,25 @@ class CudaDevice : public Device {
   Binary compile(const Source& source) override { return compile_cuda(source, architecture_); }
 
   std::unique_ptr<Kernel> load(const Binary& binary) override {
-    enter();
-    return std::make_unique<CudaKernel>(binary);
+    return std::make_unique<CudaKernel>(context(), binary);
+  }
+  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+    return std::make_unique<CudaBuffer>(context(), bytes);
+  }
+  std::unique_ptr<Buffer> borrow(std::uint64_t address, std::size_t bytes) override {
+    return std::make_unique<CudaBuffer>(context(), address, bytes);
   }
 
-  std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
-    enter();
-    return std::make_unique<CudaBuffer>(bytes);
+  void finish() override {
+    const Current current(context());
+    driver().await_stream(nullptr);
+  }
+
+  void precede(std::uintptr_t stream) override {
+    const Current current(context());
+    const Owned done = new_event(context());
+    driver().record(done.get(), nullptr);
+    driver().hold_stream(std::bit_cast<Handle>(stream), done.get(), 0);
   }
 
  private:
@@ -160,14 +223,15 @@ class CudaDevice : public Device {
   }
 
   // A context takes time and device memory, and a process that only compiles needs none.
-  void enter() {
-    if (context_ == nullptr) driver().retain_context(&context_, device_);
-    driver().set_context(context_);
+  Handle context() {
+    std::call_once(started_, [&] { driver().retain_context(&context_, device_); });
+    return context_;
   }
 
   int device_ = 0;
   int architecture_ = 0;
   Info info_;
+  std::once_flag started_;
   Handle context_ = nullptr;
 };
 

@@ -54,7 +54,10 @@ struct Driver {
   Call<int*, DeviceAttribute, int> device_attribute = library["cuDeviceGetAttribute"];
   Call<Handle*, int> retain_context = library["cuDevicePrimaryCtxRetain"];
   Call<int> release_context = library["cuDevicePrimaryCtxRelease_v2"];
-  Call<Handle> set_context = library["cuCtxSetCurrent"];
+  Call<Handle> push_context = library["cuCtxPushCurrent_v2"];
+  Call<Handle*> pop_context = library["cuCtxPopCurrent_v2"];
+  Call<Handle> await_stream = library["cuStreamSynchronize"];
+  Call<Handle, Handle, unsigned> hold_stream = library["cuStreamWaitEvent"];
 
   Call<Address*, std::size_t> allocate = library["cuMemAlloc_v2"];
   Call<Address> free = library["cuMemFree_v2"];

@@ -10,6 +10,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/target.h"
+
 // Whatever compiles source at run time and runs it on memory of its own. Drivers are opened on first use, so one build
 // works with or without them. A failure throws JobError, in the compiler's or the driver's own words.
 namespace tensmith::device {
@@ -36,6 +38,10 @@ struct Info {
   bool is_cpu = false;
   std::int64_t memory_bytes = 0;
   Limits limits;
+  int units = 1;
+  int architecture = 0;  // CUDA's: 90 for sm_90
+  bool has_f64 = true;
+  bool rounds_correctly = true;  // in f32 division and square root, and keeps subnormals
 };
 
 struct Source {
@@ -68,6 +74,9 @@ class Buffer {
   virtual void copy_from(const Buffer& other) = 0;
   // A part of this buffer, which outlives it. `offset` is a multiple of `slice_alignment`.
   virtual std::unique_ptr<Buffer> slice(std::size_t offset, std::size_t bytes) = 0;
+
+  // Only CUDA's have one.
+  virtual std::uint64_t address() const { return 0; }
 };
 
 constexpr std::size_t slice_alignment = 4096;
@@ -96,6 +105,8 @@ class Kernel {
 
   // Launches `times` times and waits. Gives the nanoseconds of them all, by the device's own clock.
   virtual double run(const Launch& launch, std::int64_t times) = 0;
+  // Launches once, and need not wait.
+  virtual void start(const Launch& launch) { run(launch, 1); }
 };
 
 class Device {
@@ -106,6 +117,13 @@ class Device {
   virtual Binary compile(const Source& source) = 0;
   virtual std::unique_ptr<Kernel> load(const Binary& binary) = 0;
   virtual std::unique_ptr<Buffer> allocate(std::size_t bytes) = 0;
+  // Waits for all work.
+  virtual void finish() {}
+
+  // The rest are CUDA's. Its work goes to the legacy default stream. This refers to memory that others own.
+  virtual std::unique_ptr<Buffer> borrow(std::uint64_t address, std::size_t bytes);
+  // Later work on `stream` waits for what has been asked of this device.
+  virtual void precede(std::uintptr_t /*stream*/) {}
 };
 
 // The devices of one driver interface, "cuda" or "opencl", GPUs first. If there are none, `absence` says why.
@@ -118,5 +136,12 @@ std::vector<Survey> survey();
 
 // `id` is "cuda[:N]" or "opencl[:N]". Rejects a device that is not there, and says what is missing.
 std::unique_ptr<Device> open(std::string_view id);
+
+// The one that all programs in this process use. It is never closed.
+Device& shared(std::string_view id);
+
+// `id` may also be "cpu" or empty. Rejects a device that would break the numerics contract, unless
+// TENSMITH_ACCEPT_INEXACT is set.
+Target target_of(std::string_view id);
 
 }  // namespace tensmith::device

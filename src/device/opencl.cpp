@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <mutex>
 
 #include "base/bytes.h"
 #include "device/drivers.h"
@@ -83,14 +84,10 @@ class OpenClKernel : public Kernel {
   double run(const Launch& launch, std::int64_t times) override {
     const Loader& api = loader();
     set_arguments(launch.arguments);
-    const auto sizes = [](auto... size) { return std::array{static_cast<std::size_t>(size)...}; };
-    const auto& [grid, block, shared_bytes, arguments] = launch;
-    const auto local = sizes(block.x, block.y, block.z);
-    const auto global = sizes(grid.x * block.x, grid.y * block.y, grid.z * block.z);
     std::vector<Owned<cl_event>> events;
     for (; times > 0; --times) {
       cl_event event = nullptr;
-      check(api.launch(queue_, kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, &event), "launch");
+      enqueue(launch, &event);
       events.emplace_back(event, api.release_event);
     }
     check(api.finish(queue_), "finish the kernel");
@@ -102,7 +99,20 @@ class OpenClKernel : public Kernel {
     return static_cast<double>(nanoseconds);
   }
 
+  void start(const Launch& launch) override {
+    set_arguments(launch.arguments);
+    enqueue(launch, nullptr);
+  }
+
  private:
+  void enqueue(const Launch& launch, cl_event* event) {
+    const auto sizes = [](auto... size) { return std::array{static_cast<std::size_t>(size)...}; };
+    const auto& [grid, block, shared_bytes, arguments] = launch;
+    const auto local = sizes(block.x, block.y, block.z);
+    const auto global = sizes(grid.x * block.x, grid.y * block.y, grid.z * block.z);
+    check(loader().launch(queue_, kernel_.get(), 3, nullptr, global.data(), local.data(), 0, nullptr, event), "launch");
+  }
+
   void set_arguments(const std::vector<Argument>& arguments) {
     const auto expected = ask<cl_uint>(loader().kernel_info, kernel_.get(), CL_KERNEL_NUM_ARGS);
     if (expected != arguments.size()) fail("the kernel takes {} arguments, not {}", expected, arguments.size());
@@ -126,6 +136,7 @@ class OpenClKernel : public Kernel {
 };
 
 Info info_of(cl_device_id device, std::size_t number) {
+  constexpr cl_device_fp_config exact = CL_FP_DENORM | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
   const auto get = loader().device_info;
   const auto block = ask_all<std::int64_t>(get, device, CL_DEVICE_MAX_WORK_ITEM_SIZES);
   return {.id = fmt::format("opencl:{}", number),
@@ -137,7 +148,10 @@ Info info_of(cl_device_id device, std::size_t number) {
           .limits = {ask<std::int64_t>(get, device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
                      {block.at(0), block.at(1), block.at(2)},
                      {INT32_MAX, INT32_MAX, INT32_MAX},
-                     ask<std::int64_t>(get, device, CL_DEVICE_LOCAL_MEM_SIZE)}};
+                     ask<std::int64_t>(get, device, CL_DEVICE_LOCAL_MEM_SIZE)},
+          .units = ask<cl_int>(get, device, CL_DEVICE_MAX_COMPUTE_UNITS),
+          .has_f64 = ask_text(get, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
+          .rounds_correctly = (ask<cl_device_fp_config>(get, device, CL_DEVICE_SINGLE_FP_CONFIG) & exact) == exact};
 }
 
 class OpenClDevice : public Device {
@@ -149,6 +163,7 @@ class OpenClDevice : public Device {
   // On a CPU the source stands in for the binary. Asking PoCL for one compiles code that no launch would use, while its
   // own cache makes a second build quick.
   Binary compile(const Source& source) override {
+    const std::scoped_lock lock(mutex_);
     cl_program program = build_from(source);
     if (info_.is_cpu) return {pack(source), source.entry};
     std::string code(ask<std::size_t>(loader().program_info, program, CL_PROGRAM_BINARY_SIZES), '\0');
@@ -159,6 +174,7 @@ class OpenClDevice : public Device {
   }
 
   std::unique_ptr<Kernel> load(const Binary& binary) override {
+    const std::scoped_lock lock(mutex_);
     if (std::string_view packed = binary.code; info_.is_cpu) {
       return std::make_unique<OpenClKernel>(queue(), build_from(unpack<Source>(packed)), binary.entry);
     }
@@ -171,10 +187,16 @@ class OpenClDevice : public Device {
   }
 
   std::unique_ptr<Buffer> allocate(std::size_t bytes) override {
+    const std::scoped_lock lock(mutex_);
     return std::make_unique<OpenClBuffer>(queue(),
                                           create(fmt::format("allocate {} bytes", bytes), loader().release_buffer,
                                                  loader().create_buffer, context(), CL_MEM_READ_WRITE, bytes, nullptr),
                                           bytes);
+  }
+
+  void finish() override {
+    const std::scoped_lock lock(mutex_);
+    check(loader().finish(queue()), "finish the kernel");
   }
 
  private:
@@ -216,6 +238,7 @@ class OpenClDevice : public Device {
 
   cl_device_id device_;
   Info info_;
+  std::mutex mutex_;
   Owned<cl_context> context_{nullptr, nullptr};
   Owned<cl_command_queue> queue_{nullptr, nullptr};
   Owned<cl_program> latest_{nullptr, nullptr};

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/shape.h"
 
 namespace tensmith::ir {
 namespace {
@@ -30,8 +31,10 @@ int width_of(DType element) { return element == boolean ? 1 : 8 * size_of(elemen
 
 }  // namespace
 
-Builder::Builder(Target target, std::int64_t tasks) : target_(std::move(target)), scopes_{{0, 0}} {
+Builder::Builder(Target target, std::int64_t tasks, std::int64_t threads)
+    : target_(std::move(target)), scopes_{{0, 0}} {
   function_.tasks = tasks;
+  function_.threads = threads;
   function_.regions.emplace_back();
   function_.regions[0].parameters = {define({Op::parameter}, 0).id};
 }
@@ -308,6 +311,12 @@ void Builder::prefetch(const Buffer& buffer, Operand at) {
   access(Op::prefetch, {buffer.element}, buffer, {index(at)}, {});
 }
 
+Buffer Builder::add_shared(DType element, std::int64_t count) {
+  const Buffer buffer{Buffer::Space::shared, function_.shared_bytes, element};
+  function_.shared_bytes += round_up(count * size_of(element), target_.vector_bytes);
+  return buffer;
+}
+
 // Control
 
 RegionId Builder::build_region(bool is_loop, const std::vector<Type>& parameters,
@@ -328,8 +337,7 @@ RegionId Builder::build_region(bool is_loop, const std::vector<Type>& parameters
 // does not change must still leave the loop.
 std::size_t Builder::outermost_depth(const Instruction& instruction) const {
   const std::size_t here = scopes_.size() - 1;
-  const bool accesses = instruction.op >= Op::load && instruction.op <= Op::prefetch;
-  if (instruction.op == Op::fail || (accesses && !instruction.buffer.read_only)) return here;
+  if (instruction.op >= Op::fail || (accesses_memory(instruction.op) && !instruction.buffer.read_only)) return here;
   std::size_t depth = scopes_.back().floor;
   const auto stay_below = [&](const std::vector<ValueId>& used) {
     for (const ValueId id : used) {

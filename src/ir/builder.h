@@ -37,7 +37,7 @@ struct Operand {
 // outside every loop that it does not depend on, but never outside a branch. A scalar beside a vector is broadcast.
 class Builder {
  public:
-  Builder(Target target, std::int64_t tasks);
+  Builder(Target target, std::int64_t tasks, std::int64_t threads = 1);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
@@ -89,6 +89,11 @@ class Builder {
   Values branch(Value condition, const Arm& if_true, const Arm& if_false, Odds odds = Odds::even);
   void when(Value condition, const std::function<void()>& body, Odds odds = Odds::even);
   void fail();
+
+  Value thread() { return pure({Op::thread, {u32}}); }
+  Buffer add_shared(DType element, std::int64_t count);
+  void barrier() { effect({Op::barrier}); }
+  Value exchange(Value x, int bits) { return effect({Op::exchange, x.type, {x.id}, bits}); }
 
  private:
   struct Scope {

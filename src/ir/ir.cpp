@@ -16,9 +16,10 @@ std::string_view name_of(Op op) {
       "sqrt", "floor", "ceil", "trunc", "rint", "call",
       "broadcast", "shuffle", "extract", "any",
       "load", "gather", "store", "stream", "scatter", "prefetch",
-      "loop", "branch", "fail"});
+      "loop", "branch", "fail",
+      "barrier", "exchange", "thread"});
   // clang-format on
-  static_assert(names.size() == static_cast<std::size_t>(Op::fail) + 1);
+  static_assert(names.size() == static_cast<std::size_t>(Op::thread) + 1);
   return names.at(static_cast<std::size_t>(op));
 }
 

@@ -57,16 +57,22 @@ enum class Op : std::uint8_t {
   loop,                // begin, end, carried values; steps by `immediate`; its region takes the index and those values
   branch,              // condition; regions for true and false; `immediate` says that true is rare
   fail,                // makes the run report an index out of range
+
+  // On GPUs. Every thread of a group must reach the first two.
+  barrier,             // the group's earlier accesses to shared memory come before its later ones
+  exchange,            // the operand of the thread whose number differs by the bits of `immediate`, within a subgroup
+  thread,              // the number within the group, as u32
 };
 // clang-format on
 
 std::string_view name_of(Op op);
+constexpr bool accesses_memory(Op op) { return op >= Op::load && op <= Op::prefetch; }
 
 struct Buffer {
-  enum class Space : std::uint8_t { argument, scratch };
+  enum class Space : std::uint8_t { argument, scratch, shared };
 
   Space space = Space::argument;
-  std::int64_t place = 0;  // which argument, or the offset into scratch in bytes
+  std::int64_t place = 0;  // which argument, or an offset in bytes
   DType element = f32;
   bool read_only = false;  // nothing in the function writes it, so its loads can be shared and hoisted
 
@@ -95,11 +101,14 @@ struct Region {
   std::vector<ValueId> results;
 };
 
-// Code that runs once for each of `tasks` task numbers, on any threads. The number is region 0's one parameter.
+// Code that runs once for each of `tasks` task numbers, on any threads. The number is region 0's one parameter. On a
+// GPU a task is a group of `threads` threads, which all run the code and have `shared_bytes` in common.
 struct Function {
   std::int64_t tasks = 1;
   std::vector<Instruction> instructions;
   std::vector<Region> regions;
+  std::int64_t threads = 1;
+  std::int64_t shared_bytes = 0;
 
   const Instruction& operator[](ValueId id) const { return instructions[static_cast<std::size_t>(id)]; }
 };
@@ -111,6 +120,7 @@ struct Module {
   std::vector<Function> steps;
   std::int64_t scratch_bytes = 0;
   std::int64_t packed_bytes = 0;
+  std::string tables;  // on a GPU, how the packed argument starts
   // Whether instructions should run in the order written, even where another would need fewer registers.
   bool keeps_order = false;
 

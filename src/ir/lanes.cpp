@@ -31,6 +31,10 @@ Value prefix_lanes(Builder& b, Value vector, Value identity, const Combine& comb
   return vector;
 }
 
+Value pair_of(Builder& b, Value first, Value second) {
+  return every_other(b, b.broadcast(first, 2), b.broadcast(second, 2), 0);
+}
+
 Value every_other(Builder& b, Value first, Value second, int parity) {
   return b.shuffle(first, second, first.type.lanes, [&](int lane) { return 2 * lane + parity; });
 }

@@ -18,6 +18,9 @@ Value combine_lanes(Builder& b, Value vector, const Combine& combine);
 // Lane i of the result combines lanes 0 to i.
 Value prefix_lanes(Builder& b, Value vector, Value identity, const Combine& combine);
 
+// The vector of two scalars.
+Value pair_of(Builder& b, Value first, Value second);
+
 // The even (0) or odd (1) lanes of two vectors that lie end to end.
 Value every_other(Builder& b, Value first, Value second, int parity);
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <array>
 #include <bit>
 #include <span>
 
@@ -40,14 +41,16 @@ struct Printer {
 
   std::string attributes(const Instruction& instruction) const {
     const Buffer& buffer = instruction.buffer;
-    if (instruction.op >= Op::load && instruction.op <= Op::prefetch) {
-      return fmt::format(" @{}{}", buffer.space == Buffer::Space::scratch ? "scratch+" : "argument", buffer.place);
+    if (accesses_memory(instruction.op)) {
+      constexpr std::array spaces{"argument", "scratch+", "shared+"};
+      return fmt::format(" @{}{}", spaces.at(static_cast<std::size_t>(buffer.space)), buffer.place);
     }
     switch (instruction.op) {
       case Op::loop:
         return fmt::format(" step {} as {}", instruction.immediate,
                            list(function.regions[instruction.regions[0]].parameters));
       case Op::result:
+      case Op::exchange:
       case Op::extract: return fmt::format(" #{}", instruction.immediate);
       case Op::call: return " " + instruction.callee;
       default: return instruction.table.empty() ? "" : fmt::format(" [{}]", fmt::join(instruction.table, " "));
@@ -76,7 +79,10 @@ std::string to_string(const Module& module) {
   std::string text = fmt::format("scratch {} bytes, packed {} bytes\n", module.scratch_bytes, module.packed_bytes);
   for (const auto& [title, functions] : {std::pair{"setup", &module.setup}, std::pair{"step", &module.steps}}) {
     for (const Function& function : *functions) {
-      text += fmt::format("{}: task %0 of {}\n", title, function.tasks);
+      text += fmt::format("{}: task %0 of {}", title, function.tasks);
+      text += function.threads > 1
+                  ? fmt::format(", {} threads, {} shared bytes\n", function.threads, function.shared_bytes)
+                  : "\n";
       Printer{function, text}.print(function.regions[0], 2);
     }
   }

@@ -129,7 +129,7 @@ std::vector<Stage> form_stages(std::vector<Cut> cuts, const Target& target) {
     for (const graph::NodeId id : cut.reads) ++readers[id];
   }
   const auto is_link = [&](const Cut& from, const Cut& to) {
-    if (!may_join_chain(from) || !may_join_chain(to) || from.writes[0].output) return false;
+    if (target.is_gpu() || !may_join_chain(from) || !may_join_chain(to) || from.writes[0].output) return false;
     const graph::NodeId id = from.writes[0].node;
     return readers[id] == 1 && std::ranges::count(to.reads, id) == 1 && result_bytes(from.kernel) > 2 * budget;
   };

@@ -62,6 +62,8 @@ double branching(const codegen::Body& body, const Expr& expr) {
 double kernel_cost(const codegen::Body& body, const Target& target) {
   // A launch costs little, but each further kernel must also be compiled and tuned.
   constexpr double launch_cycles = 1000;
+  // For each byte that it moves, a GPU has about as many lanes to compute in as the widest CPU.
+  if (target.is_gpu()) return kernel_cost(body, {.isa = Isa::avx512, .vector_bytes = 64});
   const bool contracts = std::ranges::any_of(body.exprs, [](const Expr& expr) {
     return expr.kind == Expr::Kind::transform || (expr.kind == Expr::Kind::reduce && expr.operands.size() == 2);
   });

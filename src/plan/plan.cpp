@@ -4,7 +4,10 @@
 #include <map>
 #include <span>
 
+#include "base/error.h"
+#include "base/memory.h"
 #include "base/shape.h"
+#include "device/device.h"
 #include "graph/canonical.h"
 #include "plan/arena.h"
 #include "plan/blocks.h"
@@ -122,6 +125,9 @@ class LaunchList {
 Plan make_plan(graph::Graph graph, const Target& target) {
   Plan plan;
   runtime::Executable& executable = plan.executable;
+  if (target.is_gpu() && graph.length != 0)
+    reject("a GPU's kernels have fixed shapes; trace the graph without any_length");
+  executable.device = target.gpu.id;
   unroll_short_reductions(graph);
   std::map<NodeId, Slot> slots = declare_ports(graph, executable);
   store_through_transposes(graph);
@@ -132,7 +138,7 @@ Plan make_plan(graph::Graph graph, const Target& target) {
   for (std::size_t i = 0; i < stages.size(); ++i) {
     for (const NodeId id : stages[i].reads) last_reader[id] = i;
   }
-  Arena arena;
+  Arena arena(target.is_gpu() ? device::slice_alignment : cache_line_bytes);
   IdleOutputs idle_outputs(graph, stages);
   LaunchList launches(graph, plan);
   for (std::size_t i = 0; i < stages.size(); ++i) {
@@ -155,7 +161,7 @@ Plan make_plan(graph::Graph graph, const Target& target) {
     }
   }
   executable.arena_bytes = arena.size();
-  executable.in_place = runs_in_place(plan, target);
+  executable.in_place = !target.is_gpu() && runs_in_place(plan, target);
   return plan;
 }
 

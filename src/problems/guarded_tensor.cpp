@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/memory.h"
 #include "base/shape.h"
 
 namespace tensmith::problems {
-
-std::span<std::byte> bytes_of(const Tensor& tensor) {
-  const Footprint span = footprint(tensor.shape(), tensor.strides());
-  const int width = size_of(tensor.dtype());
-  return {static_cast<std::byte*>(tensor.data()) + span.begin * width, static_cast<std::size_t>(span.size() * width)};
-}
 
 GuardedTensor::GuardedTensor(DType dtype, const Shape& shape, const Strides& strides)
     : memory_((footprint(shape, strides).size() + 1) * size_of(dtype)),

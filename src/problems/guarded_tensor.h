@@ -7,9 +7,6 @@
 
 namespace tensmith::problems {
 
-// From a tensor's lowest element to the end of its highest.
-std::span<std::byte> bytes_of(const Tensor& tensor);
-
 // A candidate's private copy of one argument.
 class GuardedTensor {
  public:

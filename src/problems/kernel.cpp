@@ -79,15 +79,19 @@ tuner::Problem kernel_problem(const Kernel& kernel, std::string_view name,
   const auto write = [kernel, make_cases = std::move(make_cases)](const tuner::Recipe::Sink& sink) {
     write_recipe({kernel, make_cases()}, sink);
   };
-  return {
+  const Gpu& gpu = kernel.target.gpu;
+  tuner::Problem problem{
       .key = key_of(kernel, *generator, name),
       .space = space_of(generator),
       .default_config = default_config(*generator),
       .prior = [generator](const space::Config& config) { return estimate_at(*generator, config).value_or(INFINITY); },
-      .harness = tuner::Recipe{std::string(KernelRecipe::kind), write},
+      .harness = tuner::Recipe{.kind = std::string(KernelRecipe::kind), .write = write, .rehearse = gpu.is_cpu},
+      .device = gpu.id.empty() || gpu.is_cpu ? "cpu" : gpu.id,
       .checked = "against the reference",
       // What one build got wrong, the next may have mended.
       .conditions = build_id()};
+  if (kernel.target.is_gpu()) problem.least_timeout_seconds = tuner::least_timeout_on_devices;
+  return problem;
 }
 
 Choice choose(const store::Store& store, const Kernel& kernel, std::string_view name) {

@@ -3,14 +3,14 @@
 #include "base/bytes.h"
 #include "base/memory.h"
 #include "base/shape.h"
-#include "problems/guarded_tensor.h"
 
 namespace tensmith::problems {
 namespace {
 
 struct PackedTarget : Target {
   static auto fields(auto& self) {
-    return std::tie(self.isa, self.vector_bytes, self.vector_registers, self.l1_bytes, self.l2_bytes, self.l3_bytes);
+    return std::tie(self.isa, self.vector_bytes, self.vector_registers, self.l1_bytes, self.l2_bytes, self.l3_bytes,
+                    self.model, self.gpu);
   }
 };
 

@@ -39,8 +39,6 @@ struct Request {
 };
 
 Subject subject_of(graph::Graph graph, const Request& request) {
-  if (!request.venue.device.empty() && request.venue.device != "cpu")
-    reject("{}: graphs run on the CPU only; leave out --device", request.path.string());
   return {.name = request.path.filename(), .content = std::move(graph)};
 }
 

@@ -6,7 +6,6 @@
 #include "base/heap.h"
 #include "base/memory.h"
 #include "base/stopwatch.h"
-#include "problems/guarded_tensor.h"
 #include "problems/kernel_recipe.h"
 #include "problems/source/compare.h"
 
@@ -151,6 +150,7 @@ class ProgramHarness : public tuner::Harness {
     program->arena_bytes = unpack<std::int64_t>(bytes);
     program->length = unpack<std::int64_t>(bytes);
     program->threads = unpack<int>(bytes);
+    program->device = unpack<std::string>(bytes);
     for (const PackedPort& constant : constants_) program->constants.push_back(own_copy(constant, constant.bytes));
     return std::make_unique<ProgramCandidate>(program, recipe_, oracle_);
   }
@@ -188,7 +188,7 @@ std::string program_artifact(const runtime::Executable& program) {
   std::vector<PackedLaunch> launches;
   for (const auto& [kernel, arguments] : program.launches) launches.push_back({kernel, each_as<PackedSlot>(arguments)});
   return pack(each_as<PackedPort>(program.inputs), each_as<PackedPort>(program.outputs), program.objects, launches,
-              program.arena_bytes, program.length, program.threads);
+              program.arena_bytes, program.length, program.threads, program.device);
 }
 
 std::unique_ptr<tuner::Harness> make_program_harness(std::string_view recipe) {

@@ -42,6 +42,7 @@ struct Executable {
   std::int64_t arena_bytes = 0;
   std::int64_t length = 0;  // as in graph::Graph
   int threads = 1;
+  std::string device;     // empty for the CPU
   bool in_place = false;  // whether its one output may start where its one input does
 };
 

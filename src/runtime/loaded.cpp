@@ -5,14 +5,35 @@
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/shape.h"
+#include "runtime/device_program.h"
 #include "runtime/thread_pool.h"
 
 namespace tensmith::runtime {
 
-Loaded::Loaded(std::shared_ptr<const Executable> executable)
-    : executable_(std::move(executable)),
-      parallel_(&thread_pool(executable_->threads)),
-      kernels_(executable_->objects.begin(), executable_->objects.end()) {
+Loaded::Loaded(std::shared_ptr<const Executable> executable) : executable_(std::move(executable)) {
+  executable_->device.empty() ? load_on_host() : load_on_device();
+}
+
+// The host sees one step, which takes all ports.
+void Loaded::load_on_device() {
+  on_device_ = std::make_shared<DeviceProgram>(*executable_);
+  for (const auto& [space, ports] :
+       {std::pair{Slot::Space::input, &executable_->inputs}, std::pair{Slot::Space::output, &executable_->outputs}}) {
+    for (std::int64_t i = 0; i < std::ssize(*ports); ++i) device_run_.arguments.push_back({space, i});
+    device_run_.ports.insert(device_run_.ports.end(), ports->begin(), ports->end());
+  }
+  device_run_.callback = [this](const std::vector<Tensor>& others, const Tensor& last) {
+    std::vector<DeviceProgram::Argument> arguments(others.begin(), others.end());
+    arguments.emplace_back(last);
+    on_device_->run(arguments);
+  };
+  steps_.push_back({add_arguments(device_run_.arguments), nullptr, &device_run_});
+  spare_ = make_frame();
+}
+
+void Loaded::load_on_host() {
+  parallel_ = &thread_pool(executable_->threads);
+  kernels_ = std::vector<Kernel>(executable_->objects.begin(), executable_->objects.end());
   const std::vector<Launch>& launches = executable_->launches;
   std::vector<Step> setups;
   auto call = executable_->custom_calls.begin();
@@ -43,10 +64,11 @@ std::size_t Loaded::add_arguments(const std::vector<Slot>& slots) {
 }
 
 Frame Loaded::make_frame() const {
-  Frame frame{allocate(cache_line_bytes + executable_->arena_bytes + scratch_bytes_)};
+  const std::int64_t arena_bytes = on_device_ ? 0 : executable_->arena_bytes;
+  Frame frame{allocate(cache_line_bytes + arena_bytes + scratch_bytes_)};
   frame.length = new (frame.memory.get()) std::int64_t{executable_->length};
   std::byte* arena = frame.memory.get() + cache_line_bytes;
-  frame.scratch = arena + executable_->arena_bytes;
+  frame.scratch = arena + arena_bytes;
   for (const auto& [space, place, offset] : slots_) {
     void*& argument = frame.arguments.emplace_back();
     if (space == Slot::Space::constant)
@@ -67,6 +89,6 @@ void Loaded::call_back(const CustomCall& call, void* const* arguments, std::int6
   call.callback({tensors.begin(), tensors.end() - 1}, tensors.back());
 }
 
-void Loaded::report_bad_index() { reject("take or scatter: an index is out of range for its axis"); }
+void report_bad_index() { reject("take or scatter: an index is out of range for its axis"); }
 
 }  // namespace tensmith::runtime

@@ -6,8 +6,11 @@
 
 #include "runtime/executable.h"
 #include "runtime/kernel.h"
+#include "runtime/ports.h"
 
 namespace tensmith::runtime {
+
+class DeviceProgram;
 
 // What one run at a time needs: the arena, the kernels' scratch memory, and every launch's arguments.
 struct Frame {
@@ -23,6 +26,9 @@ class Loaded {
   explicit Loaded(std::shared_ptr<const Executable> executable);
 
   const Executable& executable() const { return *executable_; }
+
+  // Null for the CPU.
+  DeviceProgram* on_device() const { return on_device_.get(); }
 
   Frame make_frame() const;
 
@@ -71,10 +77,13 @@ class Loaded {
   // Returns where they start in a frame's arguments.
   std::size_t add_arguments(const std::vector<Slot>& slots);
   void call_back(const CustomCall& call, void* const* arguments, std::int64_t length) const;
-  [[noreturn]] static void report_bad_index();
+  void load_on_host();
+  void load_on_device();
 
   std::shared_ptr<const Executable> executable_;
-  const ParallelFor* parallel_;
+  const ParallelFor* parallel_ = nullptr;
+  std::shared_ptr<DeviceProgram> on_device_;
+  CustomCall device_run_;
   std::vector<Kernel> kernels_;
   std::vector<Step> steps_;
   std::vector<Slot> slots_;  // of all steps, end to end

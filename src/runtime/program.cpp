@@ -1,13 +1,13 @@
 #include "tensmith/program.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 
 #include "base/error.h"
 #include "base/memory.h"
 #include "base/shape.h"
+#include "runtime/device_program.h"
 #include "runtime/loaded.h"
+#include "runtime/ports.h"
 
 namespace tensmith {
 namespace {
@@ -42,23 +42,8 @@ class Scale {
 };
 
 void check_tensors(std::string_view kind, const std::vector<Port>& ports, Tensors tensors, const Scale& scale) {
-  if (tensors.size() != ports.size()) {
-    std::vector<std::string_view> names;
-    for (const Port& port : ports) names.emplace_back(port.name);
-    reject("run: got {} {}s, but the program has {}: {}", tensors.size(), kind, ports.size(), fmt::join(names, ", "));
-  }
-  for (std::size_t i = 0; i < ports.size(); ++i) {
-    const Port& port = ports[i];
-    const Tensor& tensor = tensors[i];
-    if (tensor.dtype() != port.dtype || !std::ranges::equal(port.shape, tensor.shape(), {}, scale)) {
-      reject("run: {} '{}' is {}, but the program was compiled for {}", kind, port.name,
-             describe(tensor.dtype(), tensor.shape()), describe(port.dtype, scale(port.shape)));
-    }
-    if (tensor.strides() != port.strides && !same_layout(port.shape, tensor.strides(), port.strides)) {
-      reject("run: {} '{}' has strides {}, but the program was compiled for {}. Declare that layout in the graph", kind,
-             port.name, tensor.strides(), port.strides);
-    }
-  }
+  runtime::check_count(kind, ports, tensors.size());
+  for (std::size_t i = 0; i < ports.size(); ++i) runtime::check_port(kind, ports[i], tensors[i], scale);
 }
 
 // The addresses that a tensor spans.
@@ -143,6 +128,16 @@ std::vector<Tensor> Prepared::run(Tensors inputs) const {
   std::vector<Tensor> results = make_outputs(inputs);
   run(inputs, results);
   return results;
+}
+
+void Prepared::enqueue(const std::vector<DeviceTensor>& inputs, const std::vector<DeviceTensor>& outputs) const {
+  if (loaded_->on_device() == nullptr)
+    reject("enqueue: this program was compiled for the CPU. Set the device in its options");
+  runtime::check_count("input", this->inputs(), inputs.size());
+  runtime::check_count("output", this->outputs(), outputs.size());
+  std::vector<runtime::DeviceProgram::Argument> arguments(inputs.begin(), inputs.end());
+  arguments.insert(arguments.end(), outputs.begin(), outputs.end());
+  loaded_->on_device()->run(arguments);
 }
 
 Workspace Prepared::make_workspace() const { return Workspace(loaded_); }

@@ -51,6 +51,9 @@ struct Recipe {
   std::function<double(const space::Knobs&, double nanoseconds)> score;
 };
 
+// A worker that replaces a failed one starts the device, and the driver may compile at the first launch.
+constexpr double least_timeout_on_devices = 20;
+
 // Something to tune. Making one is cheap: references and the like wait for Recipe::write.
 struct Problem {
   store::Key key;

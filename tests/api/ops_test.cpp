@@ -10,6 +10,7 @@
 #include "graph/op_table.h"
 #include "graph/tracer.h"
 #include "support/agreement.h"
+#include "support/devices.h"
 
 namespace tensmith::testing {
 namespace {
@@ -217,8 +218,8 @@ class EveryDtype : public ::testing::TestWithParam<DType> {};
 INSTANTIATE_TEST_SUITE_P(, EveryDtype, ::testing::ValuesIn(every_dtype),
                          [](const auto& test) { return std::string(name_of(test.param)); });
 
-TEST_P(EveryDtype, ElementwiseOpsAgreeWithTheReferenceAtTheEdges) {
-  const Tensor edges = edge_values(GetParam());
+std::pair<Graph, std::vector<graph::TestCase>> every_op_on_edge_values(DType dtype) {
+  const Tensor edges = edge_values(dtype);
   Graph g;
   const Traced x = g.input("x", edges.dtype(), edges.shape());
   const Traced column = expand_dims(x, 1);
@@ -231,9 +232,19 @@ TEST_P(EveryDtype, ElementwiseOpsAgreeWithTheReferenceAtTheEdges) {
     if (function.arity > 1) operands[1] = column;
     g.output(std::string(function.name), elementwise(function.name, operands));
   }
-  for (const DType dtype : every_dtype) g.output(std::string(name_of(dtype)), astype(x, dtype));
+  for (const DType other : every_dtype) g.output(std::string(name_of(other)), astype(x, other));
   g.output("where", where(column, x, column));
-  expect_agreement(g, std::vector{make_case(graph::finish(g), "edge", std::vector{edges})}, variants(0));
+  return {g, {make_case(graph::finish(g), "edge", std::vector{edges})}};
+}
+
+TEST_P(EveryDtype, ElementwiseOpsAgreeWithTheReferenceAtTheEdges) {
+  const auto [graph, cases] = every_op_on_edge_values(GetParam());
+  expect_agreement(graph, cases, variants(0));
+}
+
+TEST_P(EveryDtype, ElementwiseOpsAgreeWithTheReferenceOnGpus) {
+  const auto [graph, cases] = every_op_on_edge_values(GetParam());
+  expect_agreement_on_gpus(graph, cases, {});
 }
 
 TEST_P(EveryDtype, ReductionsAndProductsAgreeWithTheReference) {

@@ -11,6 +11,7 @@
 #include "graph/test_inputs.h"
 #include "graph/tracer.h"
 #include "support/agreement.h"
+#include "support/devices.h"
 #include "tensmith/error.h"
 
 namespace tensmith::testing {
@@ -171,11 +172,11 @@ constexpr int shards = 4;
 INSTANTIATE_TEST_SUITE_P(, RandomGraphs, ::testing::Range(0, shards));
 
 // TENSMITH_TEST_GRAPHS=FIRST-LAST chooses other seeds.
-TEST_P(RandomGraphs, AgreeWithTheReferenceUnderRandomSettings) {
+void check_graphs(const char* usual_seeds, int shard, const auto& check) {
   const char* wanted = std::getenv("TENSMITH_TEST_GRAPHS");
-  const std::string seeds = wanted != nullptr ? wanted : "0-159";
+  const std::string seeds = wanted != nullptr ? wanted : usual_seeds;
   const int last = std::stoi(seeds.substr(seeds.find('-') + 1));
-  for (int seed = std::stoi(seeds) + GetParam(); seed <= last && !HasFailure(); seed += shards) {
+  for (int seed = std::stoi(seeds) + shard; seed <= last && !::testing::Test::HasFailure(); seed += shards) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
     const Graph traced = RandomGraph(seed).graph();
     const graph::Graph graph = graph::finish(traced);
@@ -183,8 +184,19 @@ TEST_P(RandomGraphs, AgreeWithTheReferenceUnderRandomSettings) {
     graph::TestCase& hostile =
         cases.emplace_back(graph::TestCase{"special", draw_inputs(graph, {.specials = true}, seed)});
     hostile.outputs = evaluate(graph, hostile.inputs);
-    expect_agreement(traced, cases, variants(2, seed));
+    check(traced, cases, seed);
   }
+}
+
+TEST_P(RandomGraphs, AgreeWithTheReferenceUnderRandomSettings) {
+  check_graphs("0-159", GetParam(), [](const Graph& graph, const auto& cases, int seed) {
+    expect_agreement(graph, cases, variants(2, seed));
+  });
+}
+
+TEST_P(RandomGraphs, AgreeWithTheReferenceOnGpus) {
+  check_graphs("0-11", GetParam(),
+               [](const Graph& graph, const auto& cases, int seed) { expect_agreement_on_gpus(graph, cases, seed); });
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "device/nvrtc.h"
 #include "problems/source/harness.h"
 #include "problems/source/usable_macros.h"
+#include "support/devices.h"
 #include "support/job_fixture.h"
 #include "support/refusal.h"
 
@@ -177,11 +178,7 @@ TEST(Devices, AMissingOneIsRefusedByName) {
 class CudaCompiler : public ::testing::Test {
  protected:
   void SetUp() override {
-    try {
-      device::nvrtc_version();
-    } catch (const JobError& absence) {
-      GTEST_SKIP() << absence.what();
-    }
+    if (!testing::nvrtc_absence().empty()) GTEST_SKIP() << testing::nvrtc_absence();
   }
 };
 

@@ -36,12 +36,7 @@ class FftGenerator final : public Generator {
 
   std::string_view name() const override { return "fft"; }
   const std::vector<Knob>& knobs() const override { return table_.knobs(); }
-  Shape extents() const override {
-    Shape extents;
-    for (const int axis : lines_.batch_axes) extents.push_back(body_.extent(axis));
-    extents.push_back(lines_.n);
-    return extents;
-  }
+  Shape extents() const override { return lines_.extents(); }
 
   std::optional<double> estimate(const Settings& settings) const override {
     const Schedule schedule = table_.read(settings);

@@ -54,6 +54,18 @@ Lines::Lines(const Body& kernel, const Target& machine) : body(kernel), target(m
   epilogue = body.cone(stored, [&](ExprId id) { return body[id].kind == Expr::Kind::transform; });
 }
 
+Shape Lines::extents() const {
+  Shape all;
+  for (const int axis : batch_axes) all.push_back(body.extent(axis));
+  all.push_back(n);
+  return all;
+}
+
+bool Lines::runs_along_memory(int axis) const {
+  return std::ranges::any_of(
+      body.references(), [&](const Reference& reference) { return body.unit_stride_axis(*reference.index) == axis; });
+}
+
 int Lines::lanes_for(std::int64_t count) const {
   return static_cast<int>(
       std::min<std::uint64_t>(std::bit_ceil<std::uint64_t>(count), target.vector_bytes / size_of(dtype)));

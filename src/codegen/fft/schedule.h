@@ -24,6 +24,11 @@ struct Lines {
   std::int64_t elements_read() const { return reads_halved() ? n / 2 : body.extent(input_axis); }
   std::int64_t elements_written() const { return writes_halved() ? n / 2 : body.extent(result_axis); }
 
+  // Those of the batch, then the length.
+  Shape extents() const;
+  // Whether some tensor has its neighbours along `axis` side by side.
+  bool runs_along_memory(int axis) const;
+
   // The lanes of the shortest vector that holds `count` numbers, or else of the longest.
   int lanes_for(std::int64_t count) const;
   // Whether a line's elements lie so far apart, in some tensor, that they all fall into a few sets of the caches.

@@ -114,8 +114,7 @@ tuner::Problem source_problem(SourceKernel kernel, const space::NamedSpace& name
   tuner::Problem problem{
       .key = key, .space = limited.space, .default_config = limited.default_config(), .device = subject.lock};
   problem.timeout_seconds = timeout_seconds.value_or(problem.timeout_seconds);
-  // A worker that replaces a failed one starts the device, and the driver may compile at the first launch.
-  if (!host) problem.least_timeout_seconds = 20;
+  if (!host) problem.least_timeout_seconds = tuner::least_timeout_on_devices;
   if (kernel.score) problem.objective = {tuner::Sampling::unpaired, kernel.maximise, kernel.objective};
   const auto data = std::make_shared<TrialData>(kernel, named, subject, reference);
   problem.checked = data->how_checked();

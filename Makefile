@@ -2,6 +2,9 @@
 .PHONY: build demo test test-install sanitize lint bench clean
 .NOTPARALLEL:
 
+# The tests compile CUDA with the NVRTC that pip has put in the virtual environment.
+with_nvrtc = LD_LIBRARY_PATH=$${LD_LIBRARY_PATH:+$$LD_LIBRARY_PATH:}$$(echo $(CURDIR)/build/venv/lib/*/site-packages/nvidia/cu13/lib)
+
 build:
 	@scripts/install-packages build
 	cmake --preset release -DTENSMITH_TESTS=OFF
@@ -15,7 +18,7 @@ test: build/venv/installed
 	@scripts/install-packages build test
 	cmake --preset release -DTENSMITH_TESTS=ON -DTENSMITH_PYTHON=ON -DPython_EXECUTABLE=$(CURDIR)/build/venv/bin/python
 	cmake --build --preset release
-	ctest --preset release --parallel $(shell nproc)
+	$(with_nvrtc) ctest --preset release --parallel $(shell nproc)
 	PYTHONPATH=$(CURDIR)/build/python build/venv/bin/pytest --quiet
 
 test-install: build/venv/installed

@@ -82,7 +82,8 @@ def compare(file: Path, threads: int, budget: float, settings: dict[str, str]) -
             "ours": functools.partial(model, **inputs),
             "ONNX Runtime": lambda: session.run(None, inputs),
             "OpenVINO": lambda: request.infer(inputs, share_inputs=True, share_outputs=True),
-        }
+        },
+        rounds=25,
     ).values()
     print(
         f"{file.stem:14}{ours * 1e3:10.2f}{runtime / ours:13.2f}x{vino / ours:9.2f}x{error:12.1e}{first_call:15.2f}",

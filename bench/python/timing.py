@@ -18,10 +18,10 @@ def seconds_of(action: Callable[[], Any], calls: int = 1) -> float:
     return (time.perf_counter() - start) / calls
 
 
-def race(rivals: dict[str, Callable[[], Any]]) -> dict[str, float]:
+def race(rivals: dict[str, Callable[[], Any]], rounds: int = ROUNDS) -> dict[str, float]:
     """The seconds of one call: the lowest of each round's median."""
     best = dict.fromkeys(rivals, float("inf"))
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, action in rivals.items():
             time.sleep(SECONDS_OF_REST)
             once = min(seconds_of(action) for _ in range(2))

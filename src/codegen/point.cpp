@@ -29,10 +29,10 @@ Access access_of(const Body& body, const Expr& load, const Arrangement& arrangem
   if (!body.is_affine(load.index, vector_axis)) return Access::gathered;
   const std::int64_t stride = load.index.coefficient(vector_axis);
   if (stride == 1) return Access::contiguous;
-  // The remaining ways take no mask: they read for all lanes, or even all rows.
+  if (std::abs(stride) <= std::min<std::int64_t>(widest_shuffled_stride, lanes / 2 + 1)) return Access::strided;
+  // A transposed block is read for all lanes and rows.
   const AxisSet guarded = load.guard == no_expr ? 0 : body[load.guard].axes;
   if ((guarded & axis_bit(vector_axis)) != 0) return Access::gathered;
-  if (std::abs(stride) <= std::min<std::int64_t>(widest_shuffled_stride, lanes / 2 + 1)) return Access::strided;
   const bool rows_adjoin = load.index.coefficient(row_axis) == 1 && body.is_affine(load.index, row_axis);
   return rows_adjoin && rows > 1 && (guarded & axis_bit(row_axis)) == 0 ? Access::transposed : Access::gathered;
 }
@@ -118,7 +118,7 @@ ir::Value Point::spread(const Address& at) {
 
 // A guard that is the same in all lanes has become a branch around this code.
 bool Point::is_guarded(const Expr& expr) const {
-  return expr.guard != no_expr && body_[expr.guard].varies_along(arrangement_.vector_axis);
+  return lanes_differ_ && expr.guard != no_expr && body_[expr.guard].varies_along(arrangement_.vector_axis);
 }
 
 ir::Value Point::wanted_lanes(const Expr& expr) { return is_guarded(expr) ? mask() & value(expr.guard) : mask(); }
@@ -170,7 +170,7 @@ ir::Value Point::load(const Expr& expr) {
     return (is_guarded(expr) ? b_.branch(b_.any(wanted_lanes(expr)), element, nothing) : element())[0];
   }
   at.first = at.first + expr.part;
-  if (access == Access::strided && is_full())
+  if (access == Access::strided && is_full() && !is_guarded(expr))
     return ir::load_strided(b_, from, at.first, arrangement_.lanes, at.stride);
   if (at.scattered) return b_.gather(from, 0, spread(at), wanted_lanes(expr));
   return b_.gather(from, at.first, spread({b_.index(0), at.stride}), wanted_lanes(expr));
@@ -229,8 +229,28 @@ ir::Value Point::choose(const Expr& expr) {
     if (body_[expr.operands[which]].kind != Kind::choose) return value(expr.operands[which]);
     return b_.branch(b_.any(lanes), arm(which), [&] { return ir::Values{b_.constant_bits(type, {0})}; })[0];
   };
-  const ir::Value first = side(1, condition);
-  return b_.select(condition, first, side(2, ~condition));
+  const auto mixed = [&] {
+    const bool differed = std::exchange(lanes_differ_, true);
+    const ir::Value first = side(1, condition);
+    const ir::Value either = b_.select(condition, first, side(2, ~condition));
+    lanes_differ_ = differed;
+    return either;
+  };
+  if (lanes_differ_ || !is_full() || !loads_strided(expr)) return mixed();
+  // Strided loads take no mask, so the vectors that lie on one side get code of their own.
+  const auto both = [&] {
+    const ir::Values outside = values_;
+    const ir::Value result = mixed();
+    values_ = outside;
+    return ir::Values{result};
+  };
+  return b_.branch(b_.any(~condition), [&] { return b_.branch(b_.any(condition), both, arm(2)); }, arm(1))[0];
+}
+
+bool Point::loads_strided(const Expr& choice) const {
+  return std::ranges::any_of(body_.cone(choice.operands), [&](ExprId id) {
+    return body_[id].kind == Kind::load && access_of(body_, body_[id], arrangement_, rows_) == Access::strided;
+  });
 }
 
 ir::Values Point::stored_parts(const Store& store) {

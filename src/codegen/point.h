@@ -76,6 +76,7 @@ class Point {
   ir::Value load_transposed(const Expr& expr, const Address& at);
   ir::Value check(const Expr& expr);
   ir::Value choose(const Expr& expr);
+  bool loads_strided(const Expr& choice) const;
 
   ir::Builder& b_;
   const Body& body_;
@@ -88,6 +89,7 @@ class Point {
   ir::Values coordinates_;
   std::vector<int> outermost_first_;
   ir::Values values_;
+  bool lanes_differ_ = false;  // inside a choice whose lanes fall on both sides
 };
 
 // A tile's points, row by row.

@@ -27,20 +27,23 @@ double evaluations(const codegen::Body& body, AxisSet axes) {
   return static_cast<double>(body.volume(repeated));
 }
 
-// A contraction packs its operands, and so computes each element only a few times. So does a transform. Windows are
-// packed along their depth, which may not fill a vector; Winograd's patches hold fewer pixels than the windows do.
+// A contraction computes an operand anew for each block of the other one. Windows are packed along their depth, which
+// may not fill a vector; Winograd's patches hold fewer pixels than the windows do.
 double operand_evaluations(const codegen::Body& body, const Target& target) {
-  constexpr double times_packed = 2;
-  if (body.reduced.size() < 2) return times_packed;
+  constexpr double columns_in_a_block = 128;
+  const Expr& sum = *std::ranges::find(body.exprs, Expr::Kind::reduce, &Expr::kind);
+  const double columns = codegen::real(body.volume(sum.axes & ~body[sum.operands[0]].axes));
+  const double blocks = std::clamp(columns / columns_in_a_block, 2.0, 16.0);
+  if (body.reduced.size() < 2) return blocks;
   if (const auto convolution = codegen::winograd::Convolution::find(body, target)) {
     const codegen::contraction::Roles& roles = convolution->roles;
     const bool is_regular = std::ranges::all_of(roles.lhs_work, [&](codegen::ExprId id) {
       return body[id].kind != Expr::Kind::load || std::abs(body[id].index.coefficient(roles.depth_axis)) <= 1;
     });
-    return is_regular ? 0.5 / codegen::real(body.volume(codegen::set_of(roles.window_axes))) : times_packed;
+    return is_regular ? 0.5 / codegen::real(body.volume(codegen::set_of(roles.window_axes))) : blocks;
   }
   const double depth = codegen::real(body.extent(codegen::contraction::depth_axis_of(body)));
-  return times_packed * std::max(1.0, target.vector_bytes / (4 * depth));
+  return 2 * blocks * std::max(1.0, target.vector_bytes / (4 * depth));
 }
 
 // Extra instructions for a vector of the worst kind of access: one that no choice of vector axis makes regular.
@@ -64,10 +67,11 @@ double kernel_cost(const codegen::Body& body, const Target& target) {
   constexpr double launch_cycles = 1000;
   // For each byte that it moves, a GPU has about as many lanes to compute in as the widest CPU.
   if (target.is_gpu()) return kernel_cost(body, {.isa = Isa::avx512, .vector_bytes = 64});
-  const bool contracts = std::ranges::any_of(body.exprs, [](const Expr& expr) {
-    return expr.kind == Expr::Kind::transform || (expr.kind == Expr::Kind::reduce && expr.operands.size() == 2);
-  });
-  const double per_element = contracts ? operand_evaluations(body, target) : 0;
+  const bool transforms = std::ranges::count(body.exprs, Expr::Kind::transform, &Expr::kind) > 0;
+  const bool contracts = transforms || std::ranges::any_of(body.exprs, [](const Expr& expr) {
+                           return expr.kind == Expr::Kind::reduce && expr.operands.size() == 2;
+                         });
+  const double per_element = contracts && !transforms ? operand_evaluations(body, target) : 2;
   const auto vectors = [&](AxisSet axes, DType dtype) {
     const bool is_operand = (axes & codegen::set_of(body.reduced)) != 0;
     const double count =

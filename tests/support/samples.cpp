@@ -27,6 +27,7 @@ const std::vector<Sample> map_samples = {
     {"Gaps", [](Sketch& s) { s.out(-s.in({13, 41}, i64, Strides{-500, 11}), Strides{3, 40}); }},
     {"Reshape", [](Sketch& s) { s.out(reshape(transpose(s.in({15, 14})), {21, 10}) + s.in({10})); }},
     {"Concatenate", [](Sketch& s) { s.out(concatenate({s.in({5, 19}) * 2, s.in({5, 1}), s.in({5, 46}), s.in({5, 8})}, 1) + 1); }},
+    {"ConcatenateStrided", [](Sketch& s) { const Traced x = s.in({3, 201}, i16); s.out(concatenate({columns(x, {{}, {}, 2}), x, flip(x)}, 1)); }},
     {"Stack", [](Sketch& s) { const Traced x = s.in({77}); s.out(stack({x + 1, x * x, -x}, 1)); }},
     {"PaddedStencil", [](Sketch& s) {
        const Traced x = pad(s.in({11, 70}), {{1, 1}}, 2);

@@ -112,8 +112,13 @@ bool suits(const Body& body) {
   return std::ranges::any_of(body.parallel, [&](int axis) {
     const std::optional<Roles> roles = Roles::find(body, axis, {});
     if (!roles || body.extent(axis) < fewest_columns) return false;
+    const auto runs_along_depth = [&](ExprId id) {
+      const std::int64_t step = std::abs(body[id].index.coefficient(roles->depth_axis));
+      return body[id].kind == Kind::load && step != 0 &&
+             (step == 1 || step < std::abs(body[id].index.coefficient(axis)));
+    };
     return body.volume(set_of(roles->row_axes)) >= fewest_rows ||
-           !reads_along(body, roles->rhs_work, roles->depth_axis);
+           std::ranges::none_of(roles->rhs_work, runs_along_depth);
   });
 }
 

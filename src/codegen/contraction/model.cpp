@@ -88,7 +88,9 @@ class ContractionModel {
   double tile_cycles(std::int64_t rows, std::int64_t vectors) const {
     constexpr double issue_width = 4.5;
     // A short loop overlaps with the next tile's, which hides both its start and its latency.
-    const double alone = std::min(1.0, real(s_.depth) / 32);
+    const bool has_next =
+        rows_ > s_.rows || std::min(vectors_, s_.panels * s_.vectors) > s_.vectors || !nest_.has_partial_sums();
+    const double alone = has_next ? std::min(1.0, real(s_.depth) / 32) : 1;
     const double cycles_to_enter = 12 * alone;
     constexpr double cycles_per_tap = 3;
     const double products = real(rows * vectors) * (target_.has_fma() ? 1 : 2);
@@ -166,8 +168,9 @@ class ContractionModel {
     const double lhs = real(body_.volume(body_[roles_.lhs].axes)) / taps_ * element_ * column_blocks();
     const double lhs_waste = nest_.has_partial_sums() ? 1 + bytes_lost_per_run / real(s_.depth * element_) : 1;
     double rhs = rhs_passes() * rhs_elements() * element_;
-    if (!nest_.packs_ahead())
-      rhs *= s_.pack_rhs != 0 ? waste : (4 * waste - 3) * std::min(2.0, 1 + real(s_.depth) / streams_that_halve_speed);
+    const bool is_one_stream = run * 2 <= bytes_lost_per_run && waste == 1;
+    const double streams = is_one_stream ? 1 : std::min(2.0, 1 + real(s_.depth) / streams_that_halve_speed);
+    if (!nest_.packs_ahead()) rhs *= s_.pack_rhs != 0 ? waste : (4 * waste - 3) * streams;
     const double partial = 2 * results * (depth_blocks() - 1);
     const double partial_set = real(body_.volume(set_of(roles_.row_axes))) * run;
     return transfer_cycles(lhs * lhs_waste + rhs + results * waste, everything_, target_) +

@@ -321,7 +321,8 @@ class MatmulGenerator final : public Generator {
     const bool stores_along = body_.stores[0].index.coefficient(nest.roles.arrangement.vector_axis) == 1;
     demand.bytes += real(body_.volume(set_of(body_.parallel))) * element * (stores_along ? 1 : 4);
     demand.registers = 28 + staged + (sums + 2 * real(s.rows + s.columns)) * std::max(element / 4, 1.0);
-    demand.instructions = 60 + real(nest.depth_blocks) * per_block + sums * (3 + work_of(nest.roles.epilogue));
+    demand.instructions =
+        60 + real(nest.depth_blocks) * per_block + sums * ((stores_along ? 3 : 30) + work_of(nest.roles.epilogue));
     demand.barriers = real(nest.depth_blocks * (3 - s.buffers));
     demand.rounds = 1 + real(nest.depth_blocks) * std::max(0.0, 0.5 - per_block / 700);
     return demand;

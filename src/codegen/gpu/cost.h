@@ -41,7 +41,9 @@ inline double cycles_for(const Demand& demand, const Gpu& gpu) {
   const double waves = std::max(1.0, each / std::max(std::floor(fit), 1.0));
   const double waiting = waves * (demand.rounds * memory_latency + demand.barriers * barrier_latency +
                                   demand.instructions * cycles_per_own_instruction);
-  const double arithmetic = each * threads * demand.instructions / lanes_per_cycle;
+  // With few threads at once, the unit idles at each barrier.
+  const double resident = threads * std::clamp(std::floor(fit), 1.0, each);
+  const double arithmetic = each * threads * demand.instructions / lanes_per_cycle * (1 + 64 / resident);
   const double memory = each * demand.bytes / demand.groups / bytes_per_cycle;
   return launch + std::max({waiting, arithmetic, memory}) + 0.1 * (waiting + arithmetic + memory);
 }

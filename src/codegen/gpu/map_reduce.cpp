@@ -82,8 +82,14 @@ class MapGenerator final : public Generator {
 
   bool divides(const MapSchedule& s) const {
     const auto axis = static_cast<int>(s.axis);
-    if (s.team > s.threads || body_.extent(axis) % s.lanes != 0 || s.lanes > 2 * lanes_along(body_, axis, target_))
-      return false;
+    // A vector longer than one access would leave gaps between those of neighbouring threads.
+    int narrowest = target_.vector_bytes;
+    for (const Reference& reference : body_.references()) {
+      if ((reference.axes & axis_bit(axis)) != 0)
+        narrowest = std::min(narrowest, size_of(body_.arguments[reference.argument].dtype));
+    }
+    if (s.lanes * narrowest > target_.vector_bytes || s.lanes > 2 * lanes_along(body_, axis, target_)) return false;
+    if (s.team > s.threads || body_.extent(axis) % s.lanes != 0) return false;
     return s.rows == 1 || (s.lanes > 1 && body_.extent(row_axis(s)) % s.rows == 0);
   }
 

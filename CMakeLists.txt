@@ -1,11 +1,20 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(tensmith VERSION 0.1.0 DESCRIPTION "An auto-tuning kernel compiler" LANGUAGES C CXX)
 
 option(TENSMITH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TENSMITH_PYTHON "Build the Python module, for the interpreter Python_EXECUTABLE" OFF)
 option(TENSMITH_BENCHMARKS "Build the benchmarks, which need the peer libraries" OFF)
 
-set(CMAKE_CXX_STANDARD 20)
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS "${oldest_${CMAKE_CXX_COMPILER_ID}}")
+  message(FATAL_ERROR "Tensmith needs GCC ${oldest_GNU} or Clang ${oldest_Clang}, and ${CMAKE_CXX_COMPILER} is version "
+                      "${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in CXX.")
+endif()
+
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -21,8 +30,6 @@ endif()
 
 # The reference evaluator must round exactly as its source says, so the compiler may not contract into FMAs.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)
-# GCC 12 reports this for copies of an empty std::optional.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>)
 
 include(cmake/builtins.cmake)
 include(cmake/dependencies.cmake)

@@ -14,10 +14,10 @@ find_path(PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 # LLVM's package accepts only an exact major version, so the oldest supported one is found by its folder.
-file(GLOB llvm_prefixes /usr/lib/llvm-19 /usr/lib/llvm-[2-9][0-9])
+file(GLOB llvm_prefixes /usr/lib/llvm-2[2-9] /usr/lib/llvm-[3-9][0-9])
 find_package(LLVM REQUIRED CONFIG HINTS ${llvm_prefixes})
-if(LLVM_VERSION_MAJOR LESS 19)
-  message(FATAL_ERROR "Tensmith needs LLVM 19 or later; found ${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}")
+if(LLVM_VERSION_MAJOR LESS 22)
+  message(FATAL_ERROR "Tensmith needs LLVM 22 or later; found ${LLVM_PACKAGE_VERSION} in ${LLVM_DIR}")
 endif()
 llvm_map_components_to_libnames(LLVM_STATIC_LIBRARIES X86CodeGen AArch64CodeGen)
 

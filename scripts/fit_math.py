@@ -1,7 +1,7 @@
 """Derives the coefficients of the math functions.
 
 pip install mpmath
-python3 scripts/fit_math.py | clang-format-19 --assume-filename=src/x.h > src/ir/math/coefficients.h
+python3 scripts/fit_math.py | clang-format-22 --assume-filename=src/x.h > src/ir/math/coefficients.h
 """
 
 from dataclasses import dataclass

@@ -43,7 +43,7 @@ def tidy(files: list[Path]) -> bool:
     ours = f"--header-filter=^{re.escape(str(Path.cwd()))}/[^/]+/"
     generated = f"--exclude-header-filter=^{re.escape(str(BUILD.resolve()))}/"
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(lambda unit: run("clang-tidy-19", "-p", BUILD, ours, generated, unit), chosen)))
+        return all(list(pool.map(lambda unit: run("clang-tidy-22", "-p", BUILD, ours, generated, unit), chosen)))
 
 
 def keeps_layers(files: list[Path]) -> bool:
@@ -61,7 +61,7 @@ def main(folders: list[str]) -> int:
     python = [path for path in files if path.suffix in (".py", ".pyi")]
     typed = [path for path in python if path.parts[0] != "tests"]
     checks: list[tuple[str, list[Path], Callable[[list[Path]], bool]]] = [
-        ("clang-format", cpp, lambda paths: run("clang-format-19", "--dry-run", "--Werror", *paths)),
+        ("clang-format", cpp, lambda paths: run("clang-format-22", "--dry-run", "--Werror", *paths)),
         ("layers", cpp, keeps_layers),
         ("ruff check", python, lambda paths: run(sys.executable, "-m", "ruff", "check", *paths)),
         ("ruff format", python, lambda paths: run(sys.executable, "-m", "ruff", "format", "--diff", *paths)),

@@ -6,13 +6,13 @@ add_library(tensmith SHARED ${library_sources})
 add_library(tensmith::tensmith ALIAS tensmith)
 unite_by_folder(tensmith)
 embed_builtins(tensmith)
-target_compile_features(tensmith PUBLIC cxx_std_20)
+target_compile_features(tensmith PUBLIC cxx_std_23)
 target_compile_definitions(tensmith PRIVATE TENSMITH_VERSION="${PROJECT_VERSION}")
 target_compile_options(tensmith PRIVATE -fno-semantic-interposition)
 target_include_directories(tensmith PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_include_directories(tensmith SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${XXHASH_INCLUDE_DIR} ${OPENCL_INCLUDE_DIR}
                                                    ${PROTOZERO_INCLUDE_DIR})
-target_link_libraries(tensmith PRIVATE tensmith_internals SQLite::SQLite3 ${LLVM_STATIC_LIBRARIES}
+target_link_libraries(tensmith PRIVATE tensmith_internals SQLite3::SQLite3 ${LLVM_STATIC_LIBRARIES}
                                        ${CMAKE_DL_LIBS})
 target_link_libraries(tensmith PRIVATE Eigen3::Eigen ZLIB::ZLIB ${CSV_LIBRARY} ${ZIP_LIBRARY} tomlplusplus::tomlplusplus)
 target_link_libraries(tensmith PRIVATE ${CRYPTO_LIBRARY})

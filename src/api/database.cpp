@@ -33,7 +33,7 @@ std::vector<std::string> stored_fingerprints(const std::vector<store::Entry>& en
   find([&](const store::Key& key) { return key.label == name || key.fingerprint == name; });
   if (!found.empty()) return found;
   const std::vector<std::string> own = fingerprints_of(problems::open(name, venue));
-  find([&](const store::Key& key) { return std::ranges::count(own, key.fingerprint) != 0; });
+  find([&](const store::Key& key) { return std::ranges::contains(own, key.fingerprint); });
   if (found.empty()) fail("{}: nothing is stored for it; `tensmith db list` shows what is", name);
   return found;
 }
@@ -98,7 +98,7 @@ std::vector<store::Record> records_of(std::vector<store::Record> records,
   for (const problems::Subject& subject : subjects)
     std::ranges::move(fingerprints_of(subject), std::back_inserter(wanted));
   std::erase_if(records,
-                [&](const store::Record& record) { return std::ranges::count(wanted, record.key.fingerprint) == 0; });
+                [&](const store::Record& record) { return !std::ranges::contains(wanted, record.key.fingerprint); });
   return records;
 }
 

@@ -83,7 +83,7 @@ std::vector<Tensor> arrange_inputs(const std::vector<Port>& ports, const std::ma
   const std::string hint =
       ports.empty() ? "there are no inputs" : fmt::format("the inputs are {}", fmt::join(listed, "; "));
   for (const auto& [name, tensor] : named) {
-    if (std::ranges::count(ports, name, &Port::name) == 0) reject("there is no input called '{}'; {}", name, hint);
+    if (!std::ranges::contains(ports, name, &Port::name)) reject("there is no input called '{}'; {}", name, hint);
   }
   std::vector<Tensor> tensors;
   for (const Port& port : ports) {

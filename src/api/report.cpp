@@ -55,7 +55,7 @@ void add_runs(History& history, History more) {
     if (!known.contains(trial.run)) history.trials.push_back(std::move(trial));
   }
   for (store::Run& run : more.runs) {
-    if (std::ranges::count(history.runs, run.id, &store::Run::id) == 0) history.runs.push_back(std::move(run));
+    if (!std::ranges::contains(history.runs, run.id, &store::Run::id)) history.runs.push_back(std::move(run));
   }
   if (!history.winner) history.winner = more.winner;
 }

@@ -13,7 +13,7 @@ namespace {
 
 void add_renamed(problems::Arrays& arrays, const problems::Arrays& values, const std::vector<Port>& from,
                  const std::vector<Port>& to, const std::string& prefix) {
-  const auto is_known = [&](const Port& port) { return std::ranges::count(to, port.name, &Port::name) != 0; };
+  const auto is_known = [&](const Port& port) { return std::ranges::contains(to, port.name, &Port::name); };
   const bool by_name = std::ranges::all_of(from, is_known);
   if (!by_name && from.size() != to.size()) {
     reject("it has no array called '{}' as the reference does, nor as many {}",

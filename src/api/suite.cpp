@@ -159,7 +159,7 @@ class Suite {
 }  // namespace
 
 std::vector<std::string> run_suite(const SuiteOptions& options) {
-  if (!options.stage.empty() && std::ranges::count(suite_stages, options.stage) == 0)
+  if (!options.stage.empty() && !std::ranges::contains(suite_stages, options.stage))
     reject("there is no stage called '{}'; choose one of {}", options.stage, fmt::join(suite_stages, ", "));
   std::error_code missing;
   if (std::filesystem::exists(options.output, missing) && !std::filesystem::is_directory(options.output, missing))

@@ -40,7 +40,7 @@ llvm::Value* call_lane_by_lane(llvm::IRBuilder<>& b, const ir::Instruction& call
   return result;
 }
 
-// LLVM 19 turns its own ldexp into library calls, and the x86 intrinsic takes exactly one register.
+// LLVM may turn its own ldexp into library calls, and the x86 intrinsic takes exactly one register.
 llvm::Value* scale_on_avx512(llvm::IRBuilder<>& b, ir::Type type, llvm::ArrayRef<llvm::Value*> x) {
   const auto id =
       type.element == f32 ? intrinsic::x86_avx512_mask_scalef_ps_512 : intrinsic::x86_avx512_mask_scalef_pd_512;

@@ -20,12 +20,6 @@
 namespace tensmith::backend {
 namespace {
 
-#if LLVM_VERSION_MAJOR < 20
-using CodeGenerator = llvm::LLVMTargetMachine;
-#else
-using CodeGenerator = llvm::TargetMachine;
-#endif
-
 void start_llvm() {
   LLVMInitializeX86TargetInfo();
   LLVMInitializeX86Target();
@@ -45,7 +39,7 @@ llvm::TargetMachine& machine_for(Isa isa) {
   auto& machine = machines[isa];
   if (machine != nullptr) return *machine;
 
-  const std::string triple = isa == Isa::neon ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu";
+  const llvm::Triple triple(isa == Isa::neon ? "aarch64-unknown-linux-gnu" : "x86_64-unknown-linux-gnu");
   const char* cpu = std::array{"x86-64", "x86-64-v3", "x86-64-v4", "generic"}.at(static_cast<std::size_t>(isa));
   std::string error;
   const llvm::Target* target = llvm::TargetRegistry::lookupTarget(triple, error);
@@ -116,7 +110,7 @@ std::string generate(const ir::Module& kernel, const Target& target, Emit what, 
 }  // namespace
 
 void prepare_module(llvm::Module& module, Isa isa) {
-  module.setTargetTriple(machine_for(isa).getTargetTriple().str());
+  module.setTargetTriple(machine_for(isa).getTargetTriple());
   module.setDataLayout(machine_for(isa).createDataLayout());
 }
 
@@ -136,7 +130,7 @@ llvm::Function* start_function(llvm::IRBuilder<>& b, llvm::Module& module, llvm:
 }
 
 std::string machine_code(llvm::Module& module, Isa isa, Emit what, bool keeps_order) {
-  auto& machine = static_cast<CodeGenerator&>(machine_for(isa));
+  llvm::TargetMachine& machine = machine_for(isa);
   const auto format = what == Emit::object ? llvm::CodeGenFileType::ObjectFile : llvm::CodeGenFileType::AssemblyFile;
   llvm::SmallString<0> code;
   llvm::raw_svector_ostream stream(code);

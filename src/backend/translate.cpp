@@ -29,7 +29,7 @@ class Translator {
     }
     region(0, {frame_.task});
     // x86 does not order streaming stores with the stores that tell other threads that this task is done.
-    if (streams && target_.isa != Isa::neon) b_.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {}, {});
+    if (streams && target_.isa != Isa::neon) b_.CreateIntrinsic(llvm::Intrinsic::x86_sse_sfence, {});
   }
 
  private:

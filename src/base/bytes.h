@@ -11,7 +11,7 @@
 #include "base/error.h"
 
 // Values as bytes, for another process of the same build: numbers, enums, strings, vectors, optionals, and structs with
-// a `static auto fields(auto& self) { return std::tie(self.a, self.b); }`. It is no file format.
+// an `auto fields(this auto& self) { return std::tie(self.a, self.b); }`. It is no file format.
 namespace tensmith {
 
 template <typename T>
@@ -28,7 +28,7 @@ void pack_into(std::string& bytes, const T& value) {
     pack_into(bytes, value.size());
     for (const auto& element : value) pack_into(bytes, element);
   } else {
-    std::apply([&](const auto&... field) { (pack_into(bytes, field), ...); }, T::fields(value));
+    std::apply([&](const auto&... field) { (pack_into(bytes, field), ...); }, value.fields());
   }
 }
 
@@ -58,7 +58,7 @@ T unpack(std::string_view& bytes) {
     for (auto left = unpack<std::size_t>(bytes); left > 0; --left)
       value.push_back(unpack<typename T::value_type>(bytes));
   } else {
-    std::apply([&]<typename... Fields>(Fields&... field) { ((field = unpack<Fields>(bytes)), ...); }, T::fields(value));
+    std::apply([&]<typename... Fields>(Fields&... field) { ((field = unpack<Fields>(bytes)), ...); }, value.fields());
   }
   return value;
 }

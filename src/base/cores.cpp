@@ -40,8 +40,7 @@ std::optional<int> own_cgroup_cores() {
     const std::size_t first = line.find(':');
     const std::size_t second = line.find(':', first + 1);
     const std::string controllers = "," + line.substr(first + 1, second - first - 1) + ",";
-    if (controllers.find(",cpu,") != std::string::npos)
-      return cgroup_cores("/sys/fs/cgroup/cpu", line.substr(second + 1));
+    if (controllers.contains(",cpu,")) return cgroup_cores("/sys/fs/cgroup/cpu", line.substr(second + 1));
     if (controllers == ",,") unified = line.substr(second + 1);
   }
   return cgroup_cores("/sys/fs/cgroup", unified);

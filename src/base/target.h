@@ -23,7 +23,7 @@ struct Gpu {
   bool is_cpu = false;
   std::string driver;  // with its version
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.id, self.architecture, self.units, self.subgroup, self.group_threads, self.shared_bytes,
                     self.has_f64, self.rounds_correctly, self.is_cpu, self.driver);
   }

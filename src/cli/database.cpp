@@ -54,7 +54,8 @@ ExitStatus merge_results(const Arguments& arguments) try {
 ExitStatus archive_results(const Arguments& arguments) {
   const std::string file = api::archive(arguments.options.database, arguments.problems,
                                         {arguments.device, arguments.options.threads}, arguments.output);
-  print_result(arguments.json ? space::to_json({{"archive", file}}) + "\n" : "moved to " + file + "\n");
+  const space::Knobs facts{{"archive", file}};
+  print_result((arguments.json ? space::to_json(facts) : "moved to " + file) + "\n");
   return done;
 }
 

@@ -15,8 +15,8 @@ ExitStatus export_library(const Arguments& arguments) {
   const auto files = api::export_library(open_all(arguments), options);
   const std::string header = files[0];
   const std::string library = files[1];
-  print_result(arguments.json ? space::to_json({{"header", header}, {"library", library}}) + "\n"
-                              : "wrote " + header + " and " + library + "\n");
+  const space::Knobs facts{{"header", header}, {"library", library}};
+  print_result((arguments.json ? space::to_json(facts) : "wrote " + header + " and " + library) + "\n");
   return done;
 }
 

@@ -17,7 +17,7 @@ class KnobTable {
   void offer(std::string name, Field field, const std::vector<std::int64_t>& values) {
     Knob knob{std::move(name)};
     for (const std::int64_t value : values) {
-      if (std::ranges::count(knob.values, value) == 0) knob.values.push_back(value);
+      if (!std::ranges::contains(knob.values, value)) knob.values.push_back(value);
     }
     fixed_.*field = knob.values[0];
     if (knob.values.size() == 1) return;

@@ -34,7 +34,7 @@ struct Domain {
 std::vector<Dimension> dimensions_of(const Shape& shape, const std::vector<int>& reduced) {
   std::vector<Dimension> dimensions;
   for (int axis = 0; axis < std::ssize(shape); ++axis) {
-    if (shape[axis] > 1) dimensions.push_back({shape[axis], std::ranges::count(reduced, axis) > 0});
+    if (shape[axis] > 1) dimensions.push_back({shape[axis], std::ranges::contains(reduced, axis)});
   }
   return dimensions;
 }

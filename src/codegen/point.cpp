@@ -347,7 +347,7 @@ void store_tile(const Body& body, const Arrangement& arrangement, std::vector<Po
     } else if (point.row() % block_rows == 0) {
       ir::Values block;
       for (int row = point.row(); row < std::min(rows, point.row() + block_rows); ++row) {
-        std::ranges::copy(points[row * vectors + point.vector()].stored_parts(store), std::back_inserter(block));
+        block.append_range(points[row * vectors + point.vector()].stored_parts(store));
       }
       point.store_transposed(store, block);
     }

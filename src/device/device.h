@@ -21,7 +21,7 @@ struct Extent {
   std::int64_t y = 1;
   std::int64_t z = 1;
 
-  static auto fields(auto& self) { return std::tie(self.x, self.y, self.z); }
+  auto fields(this auto& self) { return std::tie(self.x, self.y, self.z); }
 };
 
 struct Limits {
@@ -49,7 +49,7 @@ struct Source {
   std::string entry;  // a kernel's name; in CUDA, also a template's instance: "sum<float, 4>"
   std::vector<std::string> options;
 
-  static auto fields(auto& self) { return std::tie(self.text, self.entry, self.options); }
+  auto fields(this auto& self) { return std::tie(self.text, self.entry, self.options); }
 };
 
 // It may be loaded in another process.
@@ -59,7 +59,7 @@ struct Binary {
   // The size of each of the entry's parameters, if the compiler tells.
   std::optional<std::vector<std::int64_t>> parameter_bytes;
 
-  static auto fields(auto& self) { return std::tie(self.code, self.entry, self.parameter_bytes); }
+  auto fields(this auto& self) { return std::tie(self.code, self.entry, self.parameter_bytes); }
 };
 
 // Work is done in the order in which it is asked for. Buffers and kernels belong to one device, which outlives them.

@@ -150,7 +150,7 @@ Info info_of(cl_device_id device, std::size_t number) {
                      {INT32_MAX, INT32_MAX, INT32_MAX},
                      ask<std::int64_t>(get, device, CL_DEVICE_LOCAL_MEM_SIZE)},
           .units = ask<cl_int>(get, device, CL_DEVICE_MAX_COMPUTE_UNITS),
-          .has_f64 = ask_text(get, device, CL_DEVICE_EXTENSIONS).find("cl_khr_fp64") != std::string::npos,
+          .has_f64 = ask_text(get, device, CL_DEVICE_EXTENSIONS).contains("cl_khr_fp64"),
           .rounds_correctly = (ask<cl_device_fp_config>(get, device, CL_DEVICE_SINGLE_FP_CONFIG) & exact) == exact};
 }
 

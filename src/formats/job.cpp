@@ -15,7 +15,7 @@ constexpr auto job_kinds = std::to_array<std::string_view>({"kernel", "command"}
 
 const Toml& subject_in(const Toml& root) {
   std::vector<std::string_view> keys{"name", "timeout", "constraints", "sizes", "parameters", "derived", "default"};
-  keys.insert(keys.end(), job_kinds.begin(), job_kinds.end());
+  keys.append_range(job_kinds);
   root.allow_only(keys);
   const Toml* subject = nullptr;
   for (const Toml& member : root.members()) {
@@ -23,7 +23,7 @@ const Toml& subject_in(const Toml& root) {
     if (const Toml* astray = member.is_table() ? member.find("constraints") : nullptr) {
       astray->reject("'constraints' is inside [{}] here; move it above the first table", member.key());
     }
-    if (std::ranges::count(job_kinds, member.key()) == 0) continue;
+    if (!std::ranges::contains(job_kinds, member.key())) continue;
     if (subject != nullptr) member.reject("a job has [{}] or [{}], not both", subject->key(), member.key());
     subject = &member;
   }

@@ -134,7 +134,7 @@ std::string name_in_diff(const std::string& name) {
 
 EditedFile read_for_editing(const std::filesystem::path& path) {
   const MappedFile contents = map_file(path);
-  if (contents.bytes().find('\0') != std::string::npos) {
+  if (contents.bytes().contains('\0')) {
     reject("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
   }
   return {std::filesystem::canonical(path), std::string(contents.bytes())};

@@ -17,7 +17,7 @@ struct LineEdit {
   bool insert = false;
   std::string text;
 
-  static auto fields(auto& self) { return std::tie(self.line, self.insert, self.text); }
+  auto fields(this auto& self) { return std::tie(self.line, self.insert, self.text); }
 };
 
 struct EditedFile {
@@ -25,7 +25,7 @@ struct EditedFile {
   std::string text;  // before the edits
   std::vector<LineEdit> edits;
 
-  static auto fields(auto& self) { return std::tie(self.path, self.text, self.edits); }
+  auto fields(this auto& self) { return std::tie(self.path, self.text, self.edits); }
 };
 
 // With no edits yet. Rejects a file that cannot be read, or is not text.

@@ -65,7 +65,7 @@ void add_entry(const Field& entry, const std::string& file, const space::TileBuf
   for (const auto& member : entry.json().items()) {
     const std::string& name = member.key();
     if (name == "line" || name == "string") continue;
-    if (std::ranges::count(config.parameters, name, &space::Parameter::name) != 0) {
+    if (std::ranges::contains(config.parameters, name, &space::Parameter::name)) {
       entry.reject("another entry already has a parameter called '{}'", name);
     }
     config.parameters.push_back({name, pypto_values(entry[name], buffers, config)});
@@ -146,8 +146,8 @@ double pypto_time_in(const fs::path& output) {
   bool in_a_core = false;
   std::istringstream lines(read_text(newest));
   for (std::string line; std::getline(lines >> std::ws, line);) {
-    if (line.find("] Execute task num:") != std::string::npos) {
-      in_a_core = line.find("[AIC_") != std::string::npos || line.find("[AIV_") != std::string::npos;
+    if (line.contains("] Execute task num:")) {
+      in_a_core = line.contains("[AIC_") || line.contains("[AIV_");
     }
     if (!in_a_core || !line.starts_with(label)) continue;
     double time = NAN;

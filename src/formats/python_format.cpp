@@ -49,7 +49,7 @@ std::string as_specified(const space::Value& value, std::string_view specificati
   if (specification.empty()) return space::python_text(value);
   const std::string field = fmt::format("{{:{}}}", specification);
   const auto integer = space::integer_in(value);
-  const bool as_real = std::string_view("eEfFgG").find(specification.back()) != std::string_view::npos;
+  const bool as_real = std::string_view("eEfFgG").contains(specification.back());
   if (integer && !as_real) return fmt::format(fmt::runtime(field), *integer);
   if (const auto real = space::real_in(value)) return fmt::format(fmt::runtime(field), *real);
   return fmt::format(fmt::runtime(field), space::python_text(value));

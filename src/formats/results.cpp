@@ -123,7 +123,7 @@ store::Record stored_record(const Field& field) {
 
 }  // namespace
 
-bool is_results_file(std::string_view text) { return text.find(results_mark) != std::string_view::npos; }
+bool is_results_file(std::string_view text) { return text.contains(results_mark); }
 
 std::vector<store::Record> read_results(std::string_view text, const std::string& source) {
   const Json json = parse_json(text, source);

@@ -33,8 +33,7 @@ SuiteGroup group_at_size(const Toml& table, const std::filesystem::path& folder,
   const Toml& variants = table["variants"];
   for (const Toml& variant : variants.is_table() ? std::span(variants.members()) : variants.items()) {
     const std::string name = variants.is_table() ? variant.key() : variant.text();
-    if (std::ranges::count(group.variants, name, &SuiteVariant::name) != 0)
-      variant.reject("'{}' is listed twice", name);
+    if (std::ranges::contains(group.variants, name, &SuiteVariant::name)) variant.reject("'{}' is listed twice", name);
     group.variants.push_back({name, sized_problem(variant, folder, sizes)});
   }
   if (group.variants.empty()) variants.reject("a group needs at least one variant");

@@ -108,7 +108,7 @@ class T1Translator {
     for (std::size_t axis = 0; axis < 3; ++axis) {
       for (const auto& [kind, extents] : {std::pair{"grid", &code.grid}, {"block", &code.block}}) {
         const std::string name = fmt::format("{}_size_{}", kind, "xyz"[axis]);
-        if (std::ranges::count(t1_.space.parameters(), name, &space::Parameter::name) != 0) continue;
+        if (std::ranges::contains(t1_.space.parameters(), name, &space::Parameter::name)) continue;
         code.flags.emplace_back(fmt::format("-D{}={{{}}}", name, extents->at(axis).text));
       }
     }

@@ -89,7 +89,7 @@ std::span<const Toml> Toml::members_of(std::string_view key) const {
 
 void Toml::allow_only(const std::vector<std::string_view>& keys) const {
   for (const Toml& member : members()) {
-    if (std::ranges::count(keys, member.key_) != 0) continue;
+    if (std::ranges::contains(keys, member.key_)) continue;
     member.reject("unknown key '{}'. {}", member.key_, suggestion(member.key_, keys));
   }
 }

@@ -183,9 +183,7 @@ BoundArguments::BoundArguments(std::string_view function, const std::vector<Para
 
 std::size_t BoundArguments::position_of(std::string_view name) const {
   const std::string wanted = fmt::format("|{}|", name);
-  const auto spells = [&](std::string_view names) {
-    return fmt::format("|{}|", names).find(wanted) != std::string::npos;
-  };
+  const auto spells = [&](std::string_view names) { return fmt::format("|{}|", names).contains(wanted); };
   return std::ranges::find_if(names_, spells) - names_.begin();
 }
 

@@ -23,7 +23,7 @@ struct Labelled {
   Labels labels;
 };
 
-bool has_label(const Labels& labels, int label) { return std::ranges::count(labels, label) != 0; }
+bool has_label(const Labels& labels, int label) { return std::ranges::contains(labels, label); }
 int axis_labelled(const Labels& labels, int label) {
   return static_cast<int>(std::ranges::find(labels, label) - labels.begin());
 }
@@ -57,7 +57,7 @@ Traced grouped_as(const Labelled& x, const std::vector<Labels>& groups) {
 std::vector<Labels> one_by_one(const Labels& labels, const std::vector<Labels>& then = {}) {
   std::vector<Labels> groups;
   for (const int label : labels) groups.push_back({label});
-  groups.insert(groups.end(), then.begin(), then.end());
+  groups.append_range(then);
   return groups;
 }
 
@@ -219,7 +219,7 @@ Traced general_product(std::string_view name, const Traced& x, const Traced& y, 
                        const AxisPairs& batch) {
   const auto paired = [&](const Traced& operand, int side) {
     std::vector<int> axes = batch[side];
-    axes.insert(axes.end(), contracted[side].begin(), contracted[side].end());
+    axes.append_range(contracted[side]);
     return graph::resolve_axes(name, operand, axes, operand.ndim());
   };
   const std::vector<int> left = paired(x, 0);

@@ -20,7 +20,7 @@ struct Coordinate {
   std::vector<std::int64_t> steps;
 
   auto operator<=>(const Coordinate&) const = default;
-  static auto fields(auto& self) { return std::tie(self.offset, self.steps); }
+  auto fields(this auto& self) { return std::tie(self.offset, self.steps); }
 };
 
 // One value of a graph. What the structural ops compute:
@@ -60,7 +60,7 @@ struct Node {
   std::uint64_t bits = 0;  // the element as it lies in memory, zero-extended
 
   auto operator<=>(const Node&) const = default;
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.op, self.dtype, self.shape, self.operands, self.axes, self.coordinates, self.combiner,
                     self.bits);
   }
@@ -81,7 +81,7 @@ struct Range {
   double low = 0;
   double high = 0;
 
-  static auto fields(auto& self) { return std::tie(self.low, self.high); }
+  auto fields(this auto& self) { return std::tie(self.low, self.high); }
 };
 
 struct Input {
@@ -94,7 +94,7 @@ struct Input {
   // A constant's value, with `strides`. The graph of a single kernel goes without.
   std::optional<Tensor> value;
 
-  static auto fields(auto& self) { return std::tie(self.name, self.node, self.strides, self.range, self.constant); }
+  auto fields(this auto& self) { return std::tie(self.name, self.node, self.strides, self.range, self.constant); }
 };
 
 struct Output {
@@ -102,7 +102,7 @@ struct Output {
   NodeId node = 0;
   Strides strides;
 
-  static auto fields(auto& self) { return std::tie(self.name, self.node, self.strides); }
+  auto fields(this auto& self) { return std::tie(self.name, self.node, self.strides); }
 };
 
 // A computation as plain data. Operands come before their users. A whole program and each of its kernels are Graphs.
@@ -116,7 +116,7 @@ struct Graph {
   std::vector<Callback> callbacks;
 
   const Node& operator[](NodeId id) const { return nodes[static_cast<std::size_t>(id)]; }
-  static auto fields(auto& self) { return std::tie(self.nodes, self.inputs, self.outputs, self.length); }
+  auto fields(this auto& self) { return std::tie(self.nodes, self.inputs, self.outputs, self.length); }
 };
 
 }  // namespace tensmith::graph

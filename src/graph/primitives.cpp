@@ -131,7 +131,7 @@ std::vector<int> resolve_axes(std::string_view name, const Traced& x, const Axes
   std::vector<int> resolved;
   for (const int given : *axes.list) {
     const int axis = resolve_axis(name, x, given, rank);
-    if (std::ranges::count(resolved, axis) != 0) reject("{}: axis {} is given twice for {}", name, axis, describe(x));
+    if (std::ranges::contains(resolved, axis)) reject("{}: axis {} is given twice for {}", name, axis, describe(x));
     resolved.push_back(axis);
   }
   return resolved;

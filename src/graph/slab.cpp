@@ -54,7 +54,7 @@ class Slicer {
   NodeId copy(NodeId id, int axis) {
     if (const auto done = copies_.find({id, axis}); done != copies_.end()) return done->second;
     Node node = graph_[id];
-    fits_ &= axis != entangled && node.op != Op::custom && std::ranges::count(node.axes, axis) == 0;
+    fits_ &= axis != entangled && node.op != Op::custom && !std::ranges::contains(node.axes, axis);
     if (!fits_) return 0;
     for (std::size_t i = 0; i < node.operands.size(); ++i)
       node.operands[i] = copy(node.operands[i], axis_of_operand(graph_, graph_[id], i, axis));

@@ -373,7 +373,7 @@ Values Builder::fold(Operand begin, Operand end, std::int64_t step, Values initi
   }
   std::vector<Type> parameters = {Type{}};
   for (const Value& value : initial) parameters.push_back(value.type);
-  operands.insert(operands.end(), initial.begin(), initial.end());
+  operands.append_range(initial);
   const RegionId region = build_region(true, parameters, [&](const Values& arguments) {
     Values next = body(arguments[0], {arguments.begin() + 1, arguments.end()});
     ensure(next.size() == initial.size(), "a loop body returns the wrong number of values");

@@ -92,8 +92,8 @@ class Fuser {
   // The kernel that writes `results`, and takes the place of the clusters `merged`.
   std::optional<Cluster> try_cluster(std::vector<NodeId> results, const std::vector<NodeId>& merged,
                                      std::size_t limit = most_expressions) const {
-    Cut cut = cutter_.cut(results,
-                          [&](NodeId id) { return home_[id] != none && std::ranges::count(merged, home_[id]) == 0; });
+    Cut cut =
+        cutter_.cut(results, [&](NodeId id) { return home_[id] != none && !std::ranges::contains(merged, home_[id]); });
     if (merged.empty() && graph_[results[0]].op == Op::custom) return Cluster{std::move(results), std::move(cut), 0};
     const std::optional<codegen::Body> body = codegen::lower(cut.kernel, limit);
     if (!body) return {};
@@ -125,7 +125,7 @@ class Fuser {
   }
 
   bool contracts(NodeId name) const {
-    return std::ranges::count(clusters_.at(name).cut.kernel.nodes, Op::contract, &graph::Node::op) > 0;
+    return std::ranges::contains(clusters_.at(name).cut.kernel.nodes, Op::contract, &graph::Node::op);
   }
 
   // Lets each of several readers compute a value for itself. A lone reader can wait for its turn to merge, unless it
@@ -201,7 +201,7 @@ class Fuser {
       for (const NodeId reader : readers_[id]) {
         if (feeders.contains(reader)) return true;
         if (!seen.insert(reader).second) continue;
-        std::ranges::copy(clusters_.at(reader).results, std::back_inserter(pending));
+        pending.append_range(clusters_.at(reader).results);
       }
     }
     return false;

@@ -16,7 +16,7 @@ bool transforms_in_place(const graph::Graph& kernel, const Target& target) {
   const graph::Node& transform = kernel.nodes[1];
   const graph::Node& into = kernel[kernel.outputs[0].node];
   const auto only_maps_results = [](const graph::Node& node) {
-    return (is_elementwise(node.op) || node.op == graph::Op::literal) && std::ranges::count(node.operands, 0) == 0;
+    return (is_elementwise(node.op) || node.op == graph::Op::literal) && !std::ranges::contains(node.operands, 0);
   };
   if (!is_transform(transform.op) || into.dtype != transform.dtype ||
       !std::all_of(kernel.nodes.begin() + 2, kernel.nodes.end(), only_maps_results)) {
@@ -41,7 +41,7 @@ bool runs_in_place(const Plan& plan, const Target& target) {
   if (program.inputs.size() != 1 || program.outputs.size() != 1 || !program.custom_calls.empty()) return false;
   const auto uses = [](runtime::Slot::Space space) {
     return [space](const runtime::Launch& launch) {
-      return std::ranges::count(launch.arguments, space, &runtime::Slot::space) > 0;
+      return std::ranges::contains(launch.arguments, space, &runtime::Slot::space);
     };
   };
   const auto reads = uses(runtime::Slot::Space::input);

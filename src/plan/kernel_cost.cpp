@@ -67,7 +67,7 @@ double kernel_cost(const codegen::Body& body, const Target& target) {
   constexpr double launch_cycles = 1000;
   // For each byte that it moves, a GPU has about as many lanes to compute in as the widest CPU.
   if (target.is_gpu()) return kernel_cost(body, {.isa = Isa::avx512, .vector_bytes = 64});
-  const bool transforms = std::ranges::count(body.exprs, Expr::Kind::transform, &Expr::kind) > 0;
+  const bool transforms = std::ranges::contains(body.exprs, Expr::Kind::transform, &Expr::kind);
   const bool contracts = transforms || std::ranges::any_of(body.exprs, [](const Expr& expr) {
                            return expr.kind == Expr::Kind::reduce && expr.operands.size() == 2;
                          });

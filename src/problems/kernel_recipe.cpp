@@ -8,7 +8,7 @@ namespace tensmith::problems {
 namespace {
 
 struct PackedTarget : Target {
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.isa, self.vector_bytes, self.vector_registers, self.l1_bytes, self.l2_bytes, self.l3_bytes,
                     self.model, self.gpu);
   }

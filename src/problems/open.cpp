@@ -131,7 +131,7 @@ Request take_apart(std::string_view text, const Venue& venue) {
     const std::size_t sign = item.find('=');
     if (sign == 0 || sign == std::string::npos) reject("{}: write each setting as NAME=VALUE, not '{}'", text, item);
     const std::string name = item.substr(0, sign);
-    if (std::ranges::count(request.settings, name, &formats::Overrides::value_type::first) != 0) {
+    if (std::ranges::contains(request.settings, name, &formats::Overrides::value_type::first)) {
       reject("{}: '{}' is set twice", text, name);
     }
     request.settings.emplace_back(name, item.substr(sign + 1));

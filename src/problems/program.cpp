@@ -15,18 +15,18 @@ namespace {
 struct PackedPort : Port {
   std::string_view bytes;  // of a constant
 
-  static auto fields(auto& self) { return std::tie(self.name, self.dtype, self.shape, self.strides, self.bytes); }
+  auto fields(this auto& self) { return std::tie(self.name, self.dtype, self.shape, self.strides, self.bytes); }
 };
 
 struct PackedSlot : runtime::Slot {
-  static auto fields(auto& self) { return std::tie(self.space, self.place, self.offset); }
+  auto fields(this auto& self) { return std::tie(self.space, self.place, self.offset); }
 };
 
 struct PackedLaunch {
   std::size_t kernel = 0;
   std::vector<PackedSlot> arguments;
 
-  static auto fields(auto& self) { return std::tie(self.kernel, self.arguments); }
+  auto fields(this auto& self) { return std::tie(self.kernel, self.arguments); }
 };
 
 template <typename Packed, typename Plain>

@@ -36,7 +36,7 @@ space::NamedSpace pypto_space(const formats::PyptoConfig& config) {
   for (const auto& [name, listed] : config.parameters) {
     space::Parameter parameter{name};
     for (const space::Value& value : listed) {
-      if (std::ranges::count(parameter.values, value) == 0) parameter.values.push_back(value);
+      if (!std::ranges::contains(parameter.values, value)) parameter.values.push_back(value);
     }
     named.space.add(std::move(parameter));
   }

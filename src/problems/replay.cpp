@@ -67,7 +67,7 @@ class Replay : public tuner::Harness {
 bool higher_is_better(const std::string& objective) {
   constexpr auto signs = std::to_array<std::string_view>({"score", "fitness", "flop", "throughput", "/s", "/w", "/j"});
   const std::string name = formats::lower_case(objective);
-  return std::ranges::any_of(signs, [&](std::string_view sign) { return name.find(sign) != std::string::npos; });
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return name.contains(sign); });
 }
 
 // Files with the same parameters and objective are one family, such as a kernel on several devices.

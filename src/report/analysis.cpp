@@ -37,7 +37,7 @@ std::vector<RunTrials> trials_by_run(const History& history) {
 }
 
 std::string changed_knobs(const space::Knobs& before, space::Knobs after) {
-  std::erase_if(after, [&](const space::Knob& knob) { return std::ranges::count(before, knob) != 0; });
+  std::erase_if(after, [&](const space::Knob& knob) { return std::ranges::contains(before, knob); });
   return space::describe(after);
 }
 
@@ -99,7 +99,7 @@ std::string_view telling_line(std::string_view message) {
 std::string without_numbers(std::string_view text) {
   std::string rest(text);
   std::erase_if(rest, [](unsigned char letter) {
-    return std::isdigit(letter) != 0 || std::string_view(".+-e").find(letter) != std::string_view::npos;
+    return std::isdigit(letter) != 0 || std::string_view(".+-e").contains(letter);
   });
   return rest;
 }

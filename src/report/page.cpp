@@ -244,7 +244,7 @@ std::string venues_of(const Section& section) {
   for (const Entrant& entrant : section.entrants) {
     for (const History& history : entrant.kernels) {
       const std::string venue = venue_text(history.key.device, history.key.threads);
-      if (std::ranges::count(venues, venue) == 0) venues.push_back(venue);
+      if (!std::ranges::contains(venues, venue)) venues.push_back(venue);
     }
   }
   return escaped(fmt::format("{}", fmt::join(venues, "; ")));

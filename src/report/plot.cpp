@@ -230,7 +230,7 @@ std::string escaped(std::string_view text, std::size_t most) {
   std::size_t characters = 0;
   for (const char letter : sound) {
     if ((letter & 0xc0) != 0x80 && ++characters > most) return result + "…";
-    const bool special = std::string_view("<>&\"'").find(letter) != std::string_view::npos;
+    const bool special = std::string_view("<>&\"'").contains(letter);
     result += special ? fmt::format("&#{};", static_cast<int>(letter)) : std::string(1, letter);
   }
   return result;

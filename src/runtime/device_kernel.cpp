@@ -20,7 +20,7 @@ DeviceKernel::DeviceKernel(std::string_view object, device::Device& device) : ob
 
 bool DeviceKernel::checks_indices() const {
   return std::ranges::any_of(object_.steps, [](const DeviceStep& step) {
-    return std::ranges::count(step.parameters, DeviceParameter::Kind::status, &DeviceParameter::kind) > 0;
+    return std::ranges::contains(step.parameters, DeviceParameter::Kind::status, &DeviceParameter::kind);
   });
 }
 

@@ -14,7 +14,7 @@ struct DeviceParameter {
   std::int64_t place = 0;
 
   auto operator<=>(const DeviceParameter&) const = default;
-  static auto fields(auto& self) { return std::tie(self.kind, self.place); }
+  auto fields(this auto& self) { return std::tie(self.kind, self.place); }
 };
 
 struct DeviceStep {
@@ -23,7 +23,7 @@ struct DeviceStep {
   std::int64_t threads = 1;
   std::vector<DeviceParameter> parameters;
 
-  static auto fields(auto& self) { return std::tie(self.binary, self.groups, self.threads, self.parameters); }
+  auto fields(this auto& self) { return std::tie(self.binary, self.groups, self.threads, self.parameters); }
 };
 
 // An ir::Module, compiled for a GPU. Its setup reads no tensor.
@@ -34,7 +34,7 @@ struct DeviceObject {
   std::int64_t packed_bytes = 0;
   std::string tables;
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.setup, self.steps, self.scratch_bytes, self.packed_bytes, self.tables);
   }
 };

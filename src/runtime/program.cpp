@@ -136,7 +136,7 @@ void Prepared::enqueue(const std::vector<DeviceTensor>& inputs, const std::vecto
   runtime::check_count("input", this->inputs(), inputs.size());
   runtime::check_count("output", this->outputs(), outputs.size());
   std::vector<runtime::DeviceProgram::Argument> arguments(inputs.begin(), inputs.end());
-  arguments.insert(arguments.end(), outputs.begin(), outputs.end());
+  arguments.append_range(outputs);
   loaded_->on_device()->run(arguments);
 }
 

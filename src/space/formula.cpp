@@ -139,7 +139,7 @@ Syntax parse_over(const Space& space, const Formula& formula, const std::vector<
   Syntax syntax = parse_expression(formula.text, formula.place);
   const std::vector<std::string> known = names_in(space, derived);
   for (const Syntax* name : free_names(syntax)) {
-    if (std::ranges::count(known, name->text) == 0)
+    if (!std::ranges::contains(known, name->text))
       reject_at(name->place, "unknown name '{}'; the names are {}", name->text, fmt::join(known, ", "));
   }
   return syntax;
@@ -150,7 +150,7 @@ void require(Space& space, const Formula& formula, const std::vector<Derived>& d
 }
 
 void derive(Space& space, const std::string& name, const Formula& formula, std::vector<Derived>& derived) {
-  if (std::ranges::count(names_in(space, derived), name) != 0)
+  if (std::ranges::contains(names_in(space, derived), name))
     reject_at(formula.place, "the name '{}' is already taken", name);
   Syntax syntax = parse_over(space, formula, derived);
   if (may_divide(syntax)) {

@@ -16,7 +16,7 @@ void check_new_name(const NamedSpace& named, const std::string& name, const Plac
     reject_at(place, "'{}' cannot be a name; use letters, digits and underscores", name);
   }
   const Knobs knobs = named.space.knobs_of(Config(named.space.parameters().size()));
-  if (find(knobs, name) != nullptr || std::ranges::count(named.derived, name, &Derived::name) != 0) {
+  if (find(knobs, name) != nullptr || std::ranges::contains(named.derived, name, &Derived::name)) {
     reject_at(place, "the name '{}' is already taken", name);
   }
 }

@@ -77,7 +77,7 @@ std::optional<Value> repeated(const Value& sequence, const Value& times, const P
   check_size(static_cast<double>(size_of(sequence) - 1) * static_cast<double>(*count), place);
   const auto repeat = [&]<typename Sequence>(const Sequence& once) {
     Sequence all;
-    for (std::int64_t i = 0; i < *count && !once.empty(); ++i) all.insert(all.end(), once.begin(), once.end());
+    for (std::int64_t i = 0; i < *count && !once.empty(); ++i) all.append_range(once);
     return all;
   };
   if (const auto* text = std::get_if<std::string>(&sequence)) return repeat(*text);
@@ -110,7 +110,7 @@ std::optional<bool> contains(const Value& whole, const Value& part) {
     return std::ranges::any_of(tuple->items, [&](const Value& item) { return same_value(item, part); });
   }
   if (!std::holds_alternative<std::string>(whole) || !std::holds_alternative<std::string>(part)) return std::nullopt;
-  return std::get<std::string>(whole).find(std::get<std::string>(part)) != std::string::npos;
+  return std::get<std::string>(whole).contains(std::get<std::string>(part));
 }
 
 std::optional<Value> compared(std::string_view op, const Value& a, const Value& b) {

@@ -45,8 +45,8 @@ Knob knob_of(const Permutation& permutation, const Config& config) {
 }
 
 void Space::check_new(const Parameter& parameter) const {
-  if (std::ranges::count(parameters_, parameter.name, &Parameter::name) != 0 ||
-      std::ranges::count(permutations_, parameter.name, &Permutation::name) != 0) {
+  if (std::ranges::contains(parameters_, parameter.name, &Parameter::name) ||
+      std::ranges::contains(permutations_, parameter.name, &Permutation::name)) {
     reject("there are two parameters called '{}'", parameter.name);
   }
   if (parameters_.size() == max_parameters) reject("there are more than {} parameters", max_parameters);

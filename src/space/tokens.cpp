@@ -97,7 +97,7 @@ class Lexer {
       number();
     } else if (is_word(c)) {
       Token& word = take(Token::Kind::name, std::ranges::find_if_not(rest_, is_word) - rest_.begin());
-      if (std::ranges::count(reserved_words, word.text) != 0) word.kind = Token::Kind::symbol;
+      if (std::ranges::contains(reserved_words, word.text)) word.kind = Token::Kind::symbol;
     } else if (c == '"' || c == '\'') {
       string();
     } else {
@@ -156,7 +156,7 @@ class Lexer {
     const auto* found = std::ranges::find_if(symbols, [&](std::string_view text) { return rest_.starts_with(text); });
     if (found == symbols.end()) reject_character();
     const Token& token = take(Token::Kind::symbol, found->size());
-    if (opening_brackets.find(token.text) != std::string_view::npos) open_.push_back(token);
+    if (opening_brackets.contains(token.text)) open_.push_back(token);
     if (const std::size_t bracket = closing_brackets.find(token.text); bracket != std::string_view::npos) {
       if (open_.empty() || open_.back().text[0] != opening_brackets[bracket]) {
         reject_at(token.place, "this '{}' has no matching '{}'", token.text, opening_brackets[bracket]);

@@ -79,7 +79,7 @@ std::int64_t Store::absorb(const Record& record) {
 
     const std::vector<Run> known_runs = runs(key);
     for (const Run& run : record.runs) {
-      if (!fresh.empty() || std::ranges::count(known_runs, run.id, &Run::id) == 0) set_run(key, run);
+      if (!fresh.empty() || !std::ranges::contains(known_runs, run.id, &Run::id)) set_run(key, run);
     }
     const std::optional<Winner> own = winner(key);
     for (const Winner& other : record.winners) {

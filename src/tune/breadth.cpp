@@ -31,7 +31,7 @@ std::optional<space::Config> central_config(const space::Space& space) {
 }  // namespace
 
 void validate_breadth(std::string_view breadth) {
-  if (breadth.empty() || std::ranges::count(breadth_names, breadth) != 0) return;
+  if (breadth.empty() || std::ranges::contains(breadth_names, breadth)) return;
   reject("there is no space called '{}'; choose one of {}", breadth, fmt::join(breadth_names, ", "));
 }
 

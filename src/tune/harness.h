@@ -37,7 +37,7 @@ struct Audit {
   std::int64_t allocated_bytes = 0;
   std::optional<std::int64_t> setup_bytes;  // allocated once, before the first call
 
-  static auto fields(auto& self) { return std::tie(self.value, self.wall_ns, self.allocated_bytes, self.setup_bytes); }
+  auto fields(this auto& self) { return std::tie(self.value, self.wall_ns, self.allocated_bytes, self.setup_bytes); }
 };
 
 // One configuration, ready to run.

@@ -16,7 +16,7 @@ struct Rounds {
   int most = 1;
   double seconds = 0;
 
-  static auto fields(auto& self) { return std::tie(self.fewest, self.most, self.seconds); }
+  auto fields(this auto& self) { return std::tie(self.fewest, self.most, self.seconds); }
 };
 
 // Check one artifact, then sample it, in turn with the baseline if there is one.
@@ -32,7 +32,7 @@ struct MeasureJob {
   // In a process of its own, and with no baseline, audit each round. The outcome has only the median one.
   bool audit = false;
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.artifact, self.baseline, self.check, self.paired, self.maximise, self.rounds,
                     self.cost_to_beat, self.audit);
   }
@@ -50,7 +50,7 @@ struct Outcome {
 
   bool ok() const { return status == Status::ok; }
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.status, self.message, self.baseline_at_fault, self.artifact, self.values, self.baselines,
                     self.audit);
   }

@@ -18,7 +18,8 @@ space::Knobs size_notes(const space::Space& space) {
   constexpr int fewest_hits = 10;
   if (space.cartesian() <= draws || space.constraints().empty()) {
     const std::optional<std::int64_t> count = space::count_valid(space);
-    return count ? space::Knobs{{"configurations", *count}, {"counted", true}} : space::Knobs();
+    if (!count) return {};
+    return {{"configurations", *count}, {"counted", true}};
   }
   space::Random random;
   space::Config config(space.parameters().size());
@@ -46,7 +47,7 @@ store::Run start_run(const Problem& problem, const space::Space& searched, const
                     {"space", options.space.empty() ? std::string("full") : options.space},
                     {"objective", problem.objective.name},
                     {"checked", problem.checked.empty() ? std::string("not at all") : problem.checked}});
-  run.notes.insert(run.notes.end(), problem.notes.begin(), problem.notes.end());
+  run.notes.append_range(problem.notes);
   return run;
 }
 

@@ -43,7 +43,7 @@ Hints hints_for(const Problem& problem, const space::Space& searched, const stor
   const Config fallback = problem.default_config.value_or(Config(problem.space.parameters().size()));
   for (const store::Entry& entry : store.nearest(problem.key)) {
     const std::optional<Config> config = entry.winner ? searched.adapt(entry.winner->knobs, fallback) : std::nullopt;
-    if (config && std::ranges::count(hints.related, *config) == 0) hints.related.push_back(*config);
+    if (config && !std::ranges::contains(hints.related, *config)) hints.related.push_back(*config);
     if (hints.related.size() == most_related) break;
   }
   return hints;
@@ -104,7 +104,7 @@ class Search {
         std::optional<Config> config = known.empty() ? strategy_->ask() : known.back();
         if (!known.empty()) known.pop_back();
         result_.exhausted = !config;
-        if (config && trials_.find(*config) == nullptr && std::ranges::count(batch, *config) == 0)
+        if (config && trials_.find(*config) == nullptr && !std::ranges::contains(batch, *config))
           batch.push_back(std::move(*config));
       }
       if (!batch.empty()) try_batch(batch);
@@ -242,7 +242,7 @@ void validate(const TuneOptions& options) {
   }
   validate_breadth(options.space);
   const std::vector<std::string_view> names = strategy_names();
-  if (!options.strategy.empty() && std::ranges::count(names, options.strategy) == 0) {
+  if (!options.strategy.empty() && !std::ranges::contains(names, options.strategy)) {
     reject("there is no strategy called '{}'; choose one of {}", options.strategy, fmt::join(names, ", "));
   }
 }

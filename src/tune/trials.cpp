@@ -112,7 +112,7 @@ const store::Trial& Trials::finish(const Config& config, Outcome built) {
   const std::vector<Config> leaders = best(kept_artifacts);
   std::erase_if(artifacts_, [&](const auto& entry) {
     return entry.first != baseline_ && entry.first != problem_->default_config &&
-           std::ranges::count(leaders, entry.first) == 0;
+           !std::ranges::contains(leaders, entry.first);
   });
   return trial;
 }

@@ -22,7 +22,7 @@ MathSamples<T> integer_pairs() {
   MathSamples<T> samples;
   for (const T x : edges) {
     samples.x.insert(samples.x.end(), edges.size(), x);
-    samples.y.insert(samples.y.end(), edges.begin(), edges.end());
+    samples.y.append_range(edges);
   }
   std::mt19937_64 random(1);
   const auto draw = [&](int bits) { return static_cast<T>(static_cast<T>(random()) >> (8 * sizeof(T) - bits)); };
@@ -97,7 +97,7 @@ void expect_casts_between() {
                                 [](Integer x, Integer) { return static_cast<Real>(x); });
 
   MathSamples<Real> reals = math_samples<Real>(Op::cast, 1000, 1);
-  reals.x.insert(reals.x.end(), integers.x.begin(), integers.x.end());
+  reals.x.append_range(integers.x);
   reals.y.resize(reals.x.size());
   expect_results<Real, Integer>(Op::cast, dtype_of<Real>(), dtype_of<Integer>(), reals, [](Real x, Real) {
     using Limits = std::numeric_limits<Integer>;

@@ -198,7 +198,7 @@ TEST(MathFunctions, ExpCallsNoLibraryOnAnyTarget) {
         const ir::Module loop = elementwise_loop(isa, lanes, dtype, dtype, body_of(Op::exp, dtype, dtype));
         const std::string code = backend::assembly(loop, target_for(isa));
         EXPECT_EQ(code.find(isa == Isa::neon ? "\tbl\t" : "\tcall"), std::string::npos);
-        EXPECT_EQ(code.find("vscalef") != std::string::npos, isa == Isa::avx512 && lanes > 1);
+        EXPECT_EQ(code.contains("vscalef"), isa == Isa::avx512 && lanes > 1);
       }
     }
   }

@@ -99,7 +99,7 @@ int main(int argc, char** argv) {
   const std::int64_t stride = std::max(std::stoll(argv[2]), 1LL);
   const std::span<char*> names(argv + 3, argv + argc);
   for (const Op op : math_functions()) {
-    if (!names.empty() && std::ranges::count(names, name_of(op)) == 0) continue;
+    if (!names.empty() && !std::ranges::contains(names, name_of(op))) continue;
     fmt::print("{:10} f32 {:46} f64 {}\n", name_of(op), survey<float, double>(op, count, stride),
                survey<double, long double>(op, count, stride));
     std::fflush(stdout);

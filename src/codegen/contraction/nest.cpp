@@ -9,7 +9,7 @@ namespace {
 
 std::vector<int> order_of_cuts(const Roles& roles, const Schedule& schedule) {
   std::vector<int> axes = roles.batch_axes;
-  axes.insert(axes.end(), roles.row_axes.begin(), roles.row_axes.end());
+  axes.append_range(roles.row_axes);
   axes.insert(schedule.rows_first != 0 ? axes.end() : axes.begin() + std::ssize(roles.batch_axes),
               roles.arrangement.vector_axis);
   return axes;

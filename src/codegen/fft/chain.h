@@ -27,7 +27,7 @@ class Chain {
   Line line_in(const Array& array, bool is_table) const;
 
   void sweep(std::int64_t length, const Visit& visit);
-  void add(const Stages& stages) { stages_.insert(stages_.end(), stages.begin(), stages.end()); }
+  void add(const Stages& stages) { stages_.append_range(stages); }
   Line spectrum_of(const std::function<Complex(ir::Value)>& entry);
 
   void copy_in(const Line& into);

@@ -62,7 +62,7 @@ class Planner {
     constexpr double hopeless = 2;
     for (auto& kind : kinds_) keep_best(kind, plans_per_kind);
     std::vector<Ranked<Plan>>& all = kinds_[0];
-    all.insert(all.end(), kinds_[1].begin(), kinds_[1].end());
+    all.append_range(kinds_[1]);
     keep_best(all, all.size());
     std::vector<Plan> plans;
     for (const auto& [cycles, plan] : all) {

@@ -135,7 +135,7 @@ std::vector<FftPlan> plans_for(const fft::Lines& lines, const Gpu& gpu) {
           plan.launches.emplace_back(radices.begin(), radices.end());
           if (rising) std::ranges::reverse(plan.launches.back());
         }
-        if (std::ranges::count(plans, plan.launches, &FftPlan::launches) == 0) plans.push_back(std::move(plan));
+        if (!std::ranges::contains(plans, plan.launches, &FftPlan::launches)) plans.push_back(std::move(plan));
       }
     }
   }

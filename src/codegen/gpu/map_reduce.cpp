@@ -26,7 +26,7 @@ class MapGenerator final : public Generator {
     const std::int64_t terms = body_.volume(set_of(body_.reduced));
     const std::int64_t most_threads =
         std::min<std::int64_t>(std::bit_floor<std::uint64_t>(target_.gpu.group_threads), 1024);
-    const bool scans = std::ranges::count(body_.exprs, Kind::scan, &Expr::kind) > 0;
+    const bool scans = std::ranges::contains(body_.exprs, Kind::scan, &Expr::kind);
 
     table_.offer("axis", &MapSchedule::axis, axes);
     table_.offer("lanes", &MapSchedule::lanes, {1, 2, 4, 8, 16});
@@ -145,7 +145,7 @@ class MapGenerator final : public Generator {
         loaded_words += std::max(1, size_of(argument.dtype) / 4);
       accesses += run < sector_bytes ? 4 * elements : std::max(1.0, elements * size_of(argument.dtype) / 16);
     }
-    const double meetings = sweeps * (std::ranges::count(body_.exprs, Kind::scan, &Expr::kind) > 0 ? items : 1);
+    const double meetings = sweeps * (std::ranges::contains(body_.exprs, Kind::scan, &Expr::kind) ? items : 1);
     const double anchors = real(std::ranges::count_if(
         body_.exprs, [](const Expr& expr) { return expr.kind == Kind::reduce || expr.kind == Kind::scan; }));
     const double result_lanes = nest.lanes_are_reduced() ? 1 : real(s.lanes);

@@ -57,7 +57,7 @@ class TeamWriter {
   // The state of each anchor is its total, and the part of a float sum that the total has not taken in.
   void sweep(const Pass& pass) {
     evaluate(result_, pass.invariant);
-    std::ranges::copy(pass.invariant, std::back_inserter(known_));
+    known_.append_range(pass.invariant);
     ir::Values state;
     for (const ExprId id : pass.anchors)
       state.insert(state.end(), 2, Combination(b_, body_[id]).identity(arrangement_.lanes));

@@ -43,7 +43,7 @@ int Accumulators::result_of(const Point& point) const {
 
 ir::Values Accumulators::state() const {
   ir::Values all = parts_;
-  all.insert(all.end(), totals_.begin(), totals_.end());
+  all.append_range(totals_);
   return all;
 }
 

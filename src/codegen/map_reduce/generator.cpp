@@ -51,7 +51,7 @@ class MapReduceGenerator final : public Generator {
     }
     std::ranges::sort(rows);
     const bool can_keep = std::ranges::any_of(passes_[1], [](const Pass& pass) { return !pass.saved.empty(); });
-    const bool scans = std::ranges::count(body_.exprs, Expr::Kind::scan, &Expr::kind) > 0;
+    const bool scans = std::ranges::contains(body_.exprs, Expr::Kind::scan, &Expr::kind);
     const bool stores_everywhere =
         std::ranges::any_of(body_.stores, [&](const Store& store) { return body_.is_everywhere(store.axes); });
     const auto exceeds = [&](std::int64_t cache) { return bytes_touched(body_) > static_cast<double>(cache); };

@@ -29,7 +29,7 @@ std::vector<Pass> assign_passes(const Body& body) {
 
 std::vector<ExprId> roots_of(const Body& body, const Pass& pass) {
   std::vector<ExprId> roots;
-  for (const ExprId id : pass.anchors) roots.insert(roots.end(), body[id].operands.begin(), body[id].operands.end());
+  for (const ExprId id : pass.anchors) roots.append_range(body[id].operands);
   for (const Store& store : pass.stores) roots.push_back(store.value);
   return roots;
 }
@@ -69,7 +69,7 @@ std::vector<Pass> passes_of(const Body& body, bool keep) {
     for (const ExprId id : body.cone(roots, is_given)) {
       if (is_kept(id)) {
         pass.restored.push_back(id);
-        if (std::ranges::count(computed_by[id]->saved, id) == 0) computed_by[id]->saved.push_back(id);
+        if (!std::ranges::contains(computed_by[id]->saved, id)) computed_by[id]->saved.push_back(id);
       } else if (!is_given(id)) {
         pass.work.push_back(id);
         if (body[id].kind != Kind::scan) continue;

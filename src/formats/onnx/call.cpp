@@ -97,7 +97,7 @@ std::string_view Call::text(std::string_view name, std::string_view fallback) {
 std::string_view Call::choice(std::string_view name, std::initializer_list<std::string_view> choices) {
   const std::string_view chosen = text(name);
   if (chosen.empty()) return *choices.begin();
-  if (std::ranges::count(choices, chosen) == 0) {
+  if (!std::ranges::contains(choices, chosen)) {
     reject("{}=\"{}\" is not supported, only {}", name, chosen, fmt::join(choices, ", "));
   }
   return chosen;
@@ -148,7 +148,7 @@ int axis_among(std::int64_t axis, int rank) {
 std::vector<int> axes_among(const Shape& axes, int rank) {
   std::vector<int> resolved;
   for (const std::int64_t axis : axes) {
-    if (std::ranges::count(resolved, axis_among(axis, rank)) != 0) reject("axis {} is given twice", axis);
+    if (std::ranges::contains(resolved, axis_among(axis, rank))) reject("axis {} is given twice", axis);
     resolved.push_back(axis_among(axis, rank));
   }
   return resolved;

@@ -101,7 +101,7 @@ class Importer {
     // Old models list their weights among the inputs.
     std::vector<ValueInfo> inputs = model_.graph.inputs;
     std::erase_if(inputs, [&](const ValueInfo& input) {
-      return std::ranges::count(model_.graph.initializers, input.name, &StoredTensor::name) != 0;
+      return std::ranges::contains(model_.graph.initializers, input.name, &StoredTensor::name);
     });
     std::vector<DType> dtypes;
     for (const ValueInfo& input : inputs) {
@@ -203,7 +203,7 @@ class Importer {
     if (inputs.size() > signature.inputs.size()) reject("it takes only {} inputs", signature.inputs.size());
     inputs.resize(signature.inputs.size());
     Scope scope{.arguments = caller.attributes, .depth = outer.depth + 1};
-    std::ranges::copy(signature.attributes, std::back_inserter(scope.arguments));
+    scope.arguments.append_range(signature.attributes);
     for (std::size_t i = 0; i < inputs.size(); ++i) scope.values[signature.inputs[i]] = inputs[i];
     trace_nodes(function.nodes, scope);
     Values results;

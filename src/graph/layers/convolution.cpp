@@ -213,7 +213,7 @@ Traced correlate_phases(const Traced& image, const Traced& weight, const std::ve
   taps.push_back(weight.shape()[rank]);
 
   Shape picked = taps;
-  picked.insert(picked.end(), phases.begin(), phases.end());
+  picked.append_range(phases);
   std::vector<int> destinations = axes_from(0, rank + 2);
   destinations.push_back(2 * rank + 2);
   std::vector<graph::Coordinate> coordinates = graph::coordinates_for(destinations, picked.size());
@@ -223,7 +223,7 @@ Traced correlate_phases(const Traced& image, const Traced& weight, const std::ve
     coordinates[axis].steps[rank + 2 + axis] = 1;
   }
   taps.push_back(element_count(phases));
-  sums.insert(sums.end(), phases.begin(), phases.end());
+  sums.append_range(phases);
   order.insert(order.end(), {rank + 1, 2 * rank + 2});
   const Traced filters = reshape(graph::view(weight, picked, std::move(coordinates)), taps);
   return reshape(transpose(reshape(correlate(image, filters, slides, groups), sums), order), result);

@@ -30,7 +30,7 @@ struct Taps {
 };
 
 void require_choice(std::string_view what, std::string_view given, std::initializer_list<std::string_view> choices) {
-  if (std::ranges::count(choices, given) == 0) {
+  if (!std::ranges::contains(choices, given)) {
     reject(R"(resize: {} must be one of "{}", not "{}")", what, fmt::join(choices, R"(", ")"), given);
   }
 }
@@ -139,7 +139,7 @@ Traced resize_along(const Traced& x, int axis, const Taps& taps, double extrapol
     const Traced factors = graph::table_along(x, axis, x.dtype(), weights);
     result = result ? multiply_add(picked, factors, *result) : picked * factors;
   }
-  if (std::ranges::count(taps.outside, 1) == 0) return *result;
+  if (!std::ranges::contains(taps.outside, 1)) return *result;
   return where(graph::table_along(x, axis, boolean, taps.outside),
                astype(full(x.graph(), {}, extrapolation), x.dtype()), *result);
 }

@@ -70,8 +70,8 @@ class Stream {
 std::vector<int> order_ending_in(const Node& node, const std::vector<int>& last = {}) {
   std::vector<int> order(node.shape.size());
   std::iota(order.begin(), order.end(), 0);
-  std::erase_if(order, [&](int axis) { return std::ranges::count(last, axis) != 0; });
-  order.insert(order.end(), last.begin(), last.end());
+  std::erase_if(order, [&](int axis) { return std::ranges::contains(last, axis); });
+  order.append_range(last);
   return order;
 }
 

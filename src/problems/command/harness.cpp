@@ -31,7 +31,7 @@ struct BuiltCopy {
 
   fs::path root() const { return fs::path(home) / "copy"; }
 
-  static auto fields(auto& self) { return std::tie(self.order, self.home, self.unread); }
+  auto fields(this auto& self) { return std::tie(self.order, self.home, self.unread); }
 };
 
 // Notices which of the unread files are opened during its life.
@@ -136,7 +136,7 @@ class CommandHarness : public tuner::Harness {
       }
       variables.push_back(fmt::format("PYTHONPATH={}", fmt::join(entries, ":")));
     }
-    variables.insert(variables.end(), built.order.environment.begin(), built.order.environment.end());
+    variables.append_range(built.order.environment);
     return variables;
   }
 

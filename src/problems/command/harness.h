@@ -23,7 +23,7 @@ struct Reading {
   std::string file;        // the original's path; empty for the output. It is removed from the copy before each run.
   double nanoseconds = 0;  // the length of its unit, if it is a time
 
-  static auto fields(auto& self) { return std::tie(self.kind, self.query, self.file, self.nanoseconds); }
+  auto fields(this auto& self) { return std::tie(self.kind, self.query, self.file, self.nanoseconds); }
 };
 
 // What every configuration has in common.
@@ -39,7 +39,7 @@ struct CommandRecipe {
   int runs_per_sample = 1;  // a sample is their median
   std::int64_t memory_bytes = 0;
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.workspace, self.snapshot, self.folder, self.entries, self.sources, self.reading,
                     self.runs_per_sample, self.memory_bytes);
   }
@@ -56,7 +56,7 @@ struct CommandOrder {
   std::vector<std::vector<formats::LineEdit>> edits;  // for each of the recipe's sources
   std::string log;                                    // optional: a file for what the steps print
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.build, self.run, self.check, self.environment, self.edits, self.log);
   }
 };

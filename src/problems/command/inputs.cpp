@@ -32,13 +32,13 @@ class InputFinder {
   void add_step(const CommandJob::Step& step, const CommandOrder::Words& usual, bool follows_a_build) {
     if (usual.empty()) reject("{}: a step has no program", job_.name);
     const std::string& program = usual.front();
-    const bool by_path = program.find('/') != std::string::npos;
+    const bool by_path = program.contains('/');
     const fs::path found = by_path ? job_.folder / program : on_search_path(program);
     if (!is_file_for(found, X_OK) && !(by_path && follows_a_build)) {
       space::reject_at(space::formula_of(step.front()).place, "there is no program '{}'{}", program,
                        is_file_for(job_.folder / program, X_OK)   ? fmt::format(" in PATH; write ./{}", program)
                        : is_file_for(job_.folder / program, F_OK) ? ": that file is not executable"
-                       : program.find(' ') != std::string::npos   ? "; give each argument as a string of its own"
+                       : program.contains(' ')                    ? "; give each argument as a string of its own"
                        : by_path                                  ? ""
                                                                   : " in PATH");
     }

@@ -77,7 +77,7 @@ class CopyPlanner {
     std::error_code gone;
     const bool on_a_way = ways_.contains(path);
     // Python would take a cached module for a patched one of the same size and second.
-    if (!on_a_way && (path.filename() == "__pycache__" || std::ranges::count(request_.left_out, path) != 0)) return;
+    if (!on_a_way && (path.filename() == "__pycache__" || std::ranges::contains(request_.left_out, path))) return;
     const fs::file_status status = fs::symlink_status(path, gone);
     if (fs::is_symlink(status)) {
       const fs::path target = fs::weakly_canonical(path, gone);

@@ -30,7 +30,7 @@ struct CopyEntry {
   std::string path;    // of the original
   std::string target;  // of a link
 
-  static auto fields(auto& self) { return std::tie(self.kind, self.path, self.target); }
+  auto fields(this auto& self) { return std::tie(self.kind, self.path, self.target); }
 };
 
 // Each folder comes before its contents.

@@ -8,7 +8,7 @@ CommandScript::CommandScript(const CommandJob& job, const space::NamedSpace& nam
     : named_(named), texts_(std::move(texts)), run_(parse(job.run)), check_(parse(job.check)) {
   for (const CommandJob::Step& step : job.build) build_.push_back(parse(step));
   for (const auto& [name, text] : job.environment) {
-    if (name.empty() || name.find('=') != std::string::npos) {
+    if (name.empty() || name.contains('=')) {
       space::reject_at(space::formula_of(text).place, "'{}' cannot be the name of a variable", name);
     }
     environment_.emplace_back(name, parse(text));
@@ -53,7 +53,7 @@ CommandOrder CommandScript::order_for(const space::Knobs& knobs) const {
   const space::Knobs names = named_.complete(knobs);
   const auto words_of = [&](const Step& step) {
     CommandOrder::Words words;
-    for (const space::Interpolation& word : step) std::ranges::copy(word.words(names), std::back_inserter(words));
+    for (const space::Interpolation& word : step) words.append_range(word.words(names));
     return words;
   };
   CommandOrder order{.run = words_of(run_), .check = words_of(check_)};

@@ -47,7 +47,7 @@ void fill_at_random(std::string& bytes, DType dtype, std::pair<double, double> r
 
 void fill_by_formula(std::string& bytes, DType dtype, const Expression& formula, space::Knobs names) {
   const space::Syntax syntax = parse_fixed(formula, names, /*has_position=*/true);
-  const bool varies = std::ranges::count(space::free_names(syntax), "i", &space::Syntax::text) != 0;
+  const bool varies = std::ranges::contains(space::free_names(syntax), "i", &space::Syntax::text);
   names.insert(names.begin(), {"i"});
   std::string element;
   for (std::size_t at = 0; at < bytes.size(); at += element.size()) {

@@ -32,7 +32,7 @@ struct Slot {
   // A NaN for floats, and an unlikely value for integers.
   char poison() const { return is_float(dtype) ? '\xff' : '\xa5'; }
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.name, self.role, self.dtype, self.shape, self.initial, self.expected, self.absolute,
                     self.relative, self.total);
   }

@@ -23,7 +23,7 @@ struct SourceRecipe {
   std::string outputs_file;
   std::vector<Slot> slots;
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.language, self.device, self.compiler, self.threads, self.folder, self.scratch,
                     self.outputs_file, self.slots);
   }

@@ -104,7 +104,7 @@ class HostDevice : public device::Device {
     // Hidden names can be inlined as they would be in a program, and are not mistaken for the C library's.
     command.insert(command.end(), {"-O2", "-pipe", "-shared", "-fPIC", "-fvisibility=hidden", "-o", output, input});
     if (language_ == Language::c) command.emplace_back("-Werror=int-conversion");
-    command.insert(command.end(), source.options.begin(), source.options.end());
+    command.append_range(source.options);
     command.emplace_back("-lm");
     const Ending ending = run_to_end(command);
     if (!ending.succeeded)
@@ -144,7 +144,7 @@ std::vector<std::string> compiler_command(const Code& code, const fs::path& fold
   std::istringstream text(code.compiler ? code.compiler->text : usual != nullptr ? usual : "");
   std::vector<std::string> command{std::istream_iterator<std::string>(text), {}};
   if (command.empty()) return {c ? "cc" : "c++"};
-  if (command[0].find('/') != std::string::npos) command[0] = folder / command[0];
+  if (command[0].contains('/')) command[0] = folder / command[0];
   return command;
 }
 

@@ -31,7 +31,7 @@ std::vector<std::string> names_in_directives(const std::string& text) {
 std::vector<std::string> paths_in(const std::string& word) {
   if (!word.starts_with('-')) return {word};
   if (word.starts_with("-l")) return {"lib" + word.substr(2) + ".a", "lib" + word.substr(2) + ".so"};
-  if (word.find('=') != std::string::npos) return {word.substr(word.find('=') + 1)};
+  if (word.contains('=')) return {word.substr(word.find('=') + 1)};
   for (const std::string_view option : {"-I", "-L", "-iquote", "-isystem", "-include"}) {
     if (word.starts_with(option) && word != option) return {word.substr(option.size())};
   }
@@ -77,7 +77,7 @@ Includes find_includes(const std::string& text, const std::vector<std::string>& 
   const fs::path current = folders.front();
   std::vector<std::string> names;
   for (const std::string& word : words) {
-    std::ranges::copy(names_in_directives("#" + word), std::back_inserter(names));
+    names.append_range(names_in_directives("#" + word));
     for (const std::string& path : paths_in(word)) {
       std::error_code missing;
       if (fs::is_directory(current / path, missing)) folders.push_back(current / path);

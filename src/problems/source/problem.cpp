@@ -30,8 +30,8 @@ device::Info locate(Runnable& runnable, const SourceKernel& kernel, const Venue&
     info.name = describe(host_target());
     info.driver = compiler_version(code, kernel.folder);
     runnable.recipe.compiler = compiler_command(code, kernel.folder);
-    const bool parallel = std::ranges::any_of(
-        code.flags, [](const Expression& flag) { return flag.text.find("openmp") != std::string::npos; });
+    const bool parallel =
+        std::ranges::any_of(code.flags, [](const Expression& flag) { return flag.text.contains("openmp"); });
     runnable.recipe.threads = parallel ? resolve_threads(venue.threads) : 0;
   } else {
     info = device::open(suits(venue, code.language) ? venue.device : api_of(code.language))->info();
@@ -81,7 +81,7 @@ void check_request(const SourceKernel& kernel, const Venue& venue, const std::st
   if (kernel.check && std::ranges::none_of(kernel.arguments, is_output, &KernelArgument::role)) {
     reject("{}: no argument is `out` or `inout`, so there is nothing to check; mark one, or turn `check` off", label);
   }
-  if (language != Language::opencl && std::ranges::count(kernel.arguments, Role::local, &KernelArgument::role) != 0) {
+  if (language != Language::opencl && std::ranges::contains(kernel.arguments, Role::local, &KernelArgument::role)) {
     reject("{}: only OpenCL has `local` arguments; CUDA's dynamic shared memory is `shared_bytes`", label);
   }
 }
@@ -120,7 +120,7 @@ tuner::Problem source_problem(SourceKernel kernel, const space::NamedSpace& name
   problem.checked = data->how_checked();
   identify(problem, kernel, named, subject, reference);
   problem.sources = subject.variants.files();
-  if (reference) std::ranges::copy(reference->variants.files(), std::back_inserter(problem.sources));
+  if (reference) problem.sources.append_range(reference->variants.files());
   tuner::Recipe recipe = recipe_of(data, problem);
   // A driver for the CPU makes the machine code at the first launch, once it knows the work-group's size.
   recipe.rehearse = !host && info.is_cpu;

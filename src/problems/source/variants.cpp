@@ -131,7 +131,7 @@ WorkOrder Variants::order_for(const space::Knobs& knobs) const {
                   {variant.block[0], variant.block[1], variant.block[2]},
                   variant.shared_bytes};
   for (const space::Interpolation& flag : flags_) {
-    std::ranges::copy(flag.words(names), std::back_inserter(order.source.options));
+    order.source.options.append_range(flag.words(names));
   }
   order.source.text = full_text(variant, function, order.source.options);
   for (std::size_t i = 0; i < slots_.size(); ++i) {

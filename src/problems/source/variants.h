@@ -21,7 +21,7 @@ struct WorkOrder {
   std::vector<std::string> values;
   std::vector<std::int64_t> local_bytes;
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.source, self.grid, self.block, self.shared_bytes, self.values, self.local_bytes);
   }
 };

@@ -82,7 +82,7 @@ class Round {
   // The most promising first.
   std::vector<Entry*> leaders(std::size_t count) {
     if (const auto fresh = std::span(entries_).subspan(promises_.size()); !fresh.empty()) {
-      std::ranges::copy(model_->promise(points_of(fresh)), std::back_inserter(promises_));
+      promises_.append_range(model_->promise(points_of(fresh)));
     }
     std::vector<Entry*> best;
     for (const std::size_t i : highest(promises_, count)) best.push_back(entries_[i]);
@@ -137,7 +137,7 @@ class Learned : public Strategy {
     for (const Observation& observation : observations_) merits.push_back(-observation.cost);
     const std::vector<std::size_t> kept = highest(merits, max_modelled / 3);
     std::size_t oldest = 0;
-    while (std::ranges::count(kept, oldest) != 0) ++oldest;
+    while (std::ranges::contains(kept, oldest)) ++oldest;
     observations_.erase(observations_.begin() + static_cast<std::ptrdiff_t>(oldest));
   }
 

@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "api/merge.h"
+#include "base/temporary_folder.h"
 #include "bindings.h"
 #include "relay.h"
 #include "report/json.h"
@@ -50,9 +51,18 @@ std::filesystem::path archive_results(const std::vector<std::string>& names, con
   return api::archive(place.database, names, {device, place.threads}, folder);
 }
 
+// For a `with` statement, whose end removes it.
+struct ScratchFolder {
+  std::optional<TemporaryFolder> folder;
+};
+
 }  // namespace
 
 void bind_database(nb::module_& module) {
+  nb::class_<ScratchFolder>(module, "ScratchFolder")
+      .def(nb::init())
+      .def("__enter__", [](ScratchFolder& scratch) { return scratch.folder.emplace().path(); })
+      .def("__exit__", [](ScratchFolder& scratch, const nb::args& /*exception*/) { scratch.folder.reset(); });
   const nb::call_guard<nb::gil_scoped_release> unlocked;
   module.def("list_results", list_results, unlocked);
   module.def("merge_results", merge_results);

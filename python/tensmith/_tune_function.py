@@ -3,10 +3,8 @@
 import contextlib
 import functools
 import os
-import tempfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -109,9 +107,9 @@ def tune(
         score=(lambda text: float(call(space.config(text)))) if objective else None,
         check=(lambda text: bool(check(call(space.config(text))))) if check else None,
     )
-    with tempfile.TemporaryDirectory(prefix="tensmith-") as folder, contextlib.ExitStack() as stack:
+    with _core.ScratchFolder() as folder, contextlib.ExitStack() as stack:
         if ray is not None:
             cluster = stack.enter_context(_ray.attach(ray, 1, functools.partial(_subject_of, tunable, space)))
             tunable.hardware, settings["cluster"] = cluster.hardware, cluster
-        place = _tuning.compile_options(None, database if version else Path(folder, "results.db"))
+        place = _tuning.compile_options(None, database if version else folder / "results.db")
         return search(_subject_of(tunable, space), space, place, settings, exits)

@@ -5,11 +5,9 @@ import json
 import math
 import os
 import statistics
-import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Literal
 
@@ -205,8 +203,8 @@ def tune_kernel(
     settings = _search_settings(strategy, strategy_options or {}, math.prod(map(len, values.values())))
     settings |= {"seed": seed or 0, "repeats": iterations, "timeout": timeout, "progress": verbose}
     try:
-        with tempfile.TemporaryDirectory(prefix="tensmith-") as folder:
-            place = _tuning.compile_options(None, Path(folder, "results.db"))
+        with _core.ScratchFolder() as folder:
+            place = _tuning.compile_options(None, folder / "results.db")
             _core.add_known_trials(subject, place.database, results.from_cache())
             tuned = _tuning.tune(subject, place, {}, on_trial=results.note, **settings)
         best = results.enter(space.own(tuned.kernels[0].config), tuned.best_ns)

@@ -1,14 +1,13 @@
 """ONNX's interface for backends. It needs the `onnx` package, which `import tensmith` does not load."""
 
-import tempfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 from onnx.backend import base
 
+from . import _core
 from ._errors import InputError
 from ._model import load
 
@@ -19,8 +18,8 @@ class BackendRep(base.BackendRep):  # type: ignore[misc, unused-ignore]
     """A model that is compiled for each shape of its inputs, and for each value of those that carry shapes or axes."""
 
     def __init__(self, model: onnx.ModelProto, **options: Any) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="tensmith-")
-        file = Path(self._folder.name, "model.onnx")
+        self._folder = _core.ScratchFolder()  # it lasts as long as this object
+        file = self._folder.__enter__() / "model.onnx"
         file.write_bytes(model.SerializeToString())
         self.model = load(file, **options)
         weights = {tensor.name for tensor in model.graph.initializer}

@@ -1,12 +1,14 @@
 #include <gmock/gmock.h>
 #include <sched.h>
 
+#include <csignal>
 #include <fstream>
 #include <thread>
 
 #include "base/build_id.h"
 #include "base/cores.h"
 #include "base/folders.h"
+#include "support/child.h"
 #include "support/scoped_variable.h"
 #include "support/scratch_folder.h"
 #include "tensmith/error.h"
@@ -15,6 +17,25 @@ namespace tensmith {
 namespace {
 
 using testing::ScopedVariable;
+
+TEST(TemporaryFolder, RemovesThoseOfKilledProcessesAndNoOthers) {
+  const testing::ScratchFolder parent;
+  const ScopedVariable variable("TMPDIR", parent.path());
+  std::filesystem::create_directory(parent / "tensmith-source");
+  const TemporaryFolder in_use;
+  testing::status_of(testing::in_child([] {
+    const testing::ScratchFolder left_behind;
+    left_behind.write("big", "data");
+    raise(SIGKILL);
+  }));
+  const auto count = [&] { return std::ranges::distance(std::filesystem::directory_iterator(parent.path())); };
+  ASSERT_EQ(count(), 3);
+  {
+    const TemporaryFolder next;
+  }
+  EXPECT_EQ(count(), 2);
+  EXPECT_TRUE(std::filesystem::exists(in_use.path()));
+}
 
 TEST(Cores, FollowTheAffinityMask) {
   std::thread([] {

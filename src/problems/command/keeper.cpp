@@ -158,17 +158,6 @@ class Supervision {
   Aftermath aftermath_;
 };
 
-// A tuner that is dying may let go of its workers a moment before it lets go of the workspace.
-void remove_if_abandoned(const fs::path& workspace) {
-  const int folder = open(workspace.c_str(), O_RDONLY | O_CLOEXEC);
-  for (int tries = 0; folder >= 0 && tries < 50; ++tries, usleep(4000)) {
-    if (flock(folder, LOCK_EX | LOCK_NB) != 0) continue;
-    std::error_code ignored;
-    fs::remove_all(workspace, ignored);
-    return;
-  }
-}
-
 [[noreturn]] void keep(int channel, const fs::path& workspace) {
   setsid();
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -190,16 +179,12 @@ void remove_if_abandoned(const fs::path& workspace) {
     }
     tuner::send_message(channel, pack(aftermath));
   }
-  remove_if_abandoned(workspace);
+  // A tuner that is dying may let go of its workers a moment before it lets go of the workspace.
+  for (int tries = 0; tries < 50 && !remove_if_abandoned(workspace); ++tries) usleep(4000);
   _exit(0);
 }
 
 }  // namespace
-
-Workspace::Workspace() {
-  claim_ = {open(path().c_str(), O_RDONLY | O_CLOEXEC), "open " + path().string()};
-  flock(claim_.get(), LOCK_EX);
-}
 
 Workspace::~Workspace() {
   const int busy = open_busy_file(path());

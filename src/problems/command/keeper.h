@@ -15,7 +15,7 @@ namespace tensmith::problems {
 // The tuner's folder for one search. If the tuner is killed, the keepers remove it.
 class Workspace {
  public:
-  Workspace();
+  Workspace() = default;
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
   // Waits until every keeper has ended its programs.
@@ -24,7 +24,6 @@ class Workspace {
   const std::filesystem::path& path() const { return folder_.path(); }
 
  private:
-  Descriptor claim_;  // outlives the folder
   TemporaryFolder folder_;
 };
 
@@ -36,7 +35,7 @@ struct Invocation {
   bool timed = false;             // waits until no other program of this workspace is left
   std::int64_t memory_bytes = 0;  // 0 for no limit
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.arguments, self.environment, self.folder, self.log, self.timed, self.memory_bytes);
   }
 };
@@ -50,7 +49,7 @@ struct Aftermath {
   // Of its largest process, which is at least the size of the keeper that it began as.
   std::int64_t peak_bytes = 0;
 
-  static auto fields(auto& self) {
+  auto fields(this auto& self) {
     return std::tie(self.failure, self.nanoseconds, self.standard_output, self.output, self.peak_bytes);
   }
 };

@@ -51,8 +51,18 @@ TEST(Recording, ATableGivesTypedSortedValuesAndNanoseconds) {
       expected);
 }
 
+TEST(Recording, ATableMayHaveATitleAndDecimalCommas) {
+  for (const char* text : {"a,time_ns\n0.5,1.125\n2,2.5\n", "sep=;\na;time_ns\n0,5;1,125\n2;2,5\n",
+                           "Runs, on the 24\" desk;\r\n;\r\na;time_ns\r\n0.5;1.125\r\n2;2.5",
+                           "Time\n\na\ttime_ns\n0,5\t1,125\n2\t2,5\n", "a,time_ns\n\"0,5\",\"1,125\"\n2,\"2,5\"\n"}) {
+    EXPECT_THAT(rows_in(text), ElementsAre("0.5 1.125", "2 2.5")) << text;
+  }
+  EXPECT_THAT(rows_in("tiles,time_ns\n\"8,4\",3\n"), ElementsAre("8,4 3"));
+}
+
 TEST(Recording, ADoubtfulTableIsRefusedWithItsLine) {
-  EXPECT_THAT([] { rows_in("a;time_ms\n1;2\n\n2;1,5\n"); }, refused_with("results:4: time_ms is '1,5'"));
+  EXPECT_THAT([] { rows_in("Title\na\ttime_ms\n1\t2\n\n2\t1,500\n"); }, refused_with("results:5: time_ms is '1,500'"));
+  EXPECT_THAT([] { rows_in("a;time_ms\n1;2,5\n2;1.500\n"); }, refused_with("results:3: time_ms is '1.500'"));
   EXPECT_THAT([] { rows_in("a,time_ms\n1,2,3\n"); }, refused_with("results:2: this row has 3 cells"));
   EXPECT_THAT([] { rows_in("a,b\n1,2\n"); }, refused_with("none is called 'time_ms'"));
   EXPECT_THAT([] { rows_in("a,time_ms\n\"1,2\n"); }, refused_with("a quote is out of place"));
@@ -100,7 +110,7 @@ TEST(Recording, T4ReadsBackAsItWasWritten) {
 void expect_conforms(const Json& value, const Json& schema) {
   const auto allows = [&](const char* keyword, const Json& given) {
     const Json allowed = schema.value(keyword, given);
-    return allowed == given || std::ranges::count(allowed, given) != 0;
+    return allowed == given || std::ranges::contains(allowed, given);
   };
   EXPECT_TRUE(allows("type", value.type_name()) && allows("enum", value)) << value;
   for (const Json& key : schema.value("required", Json::array()))

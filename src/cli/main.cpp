@@ -4,6 +4,7 @@
 
 #include "base/cores.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/terminal.h"
 #include "problems/open.h"
 #include "tune/strategy.h"
@@ -15,7 +16,9 @@ class Parser {
  public:
   Parser() {
     app_.set_version_flag("--version", "tensmith " TENSMITH_VERSION);
-    app_.footer("A PROBLEM is a built-in or a file, with any settings: matmul:m=23,dtype=f64  attention.tsm:n=256");
+    app_.footer(
+        "A PROBLEM is a built-in or a file, with any settings: matmul:m=23,dtype=f64  attention.tsm:n=256\n"
+        "`tensmith COMMAND --help` has examples.");
     add_shared_options(app_);
     app_.require_subcommand(0, 1);
     add_tune();
@@ -27,14 +30,15 @@ class Parser {
     add_space();
     add_explain();
     add_export();
-    add_command(app_, "list", "List the built-in problems", list_builtins);
-    add_command(app_, "devices", "List the devices that --device can name", list_devices);
+    add_examples(add_command(app_, "list", "List the built-in problems", list_builtins), {"--json"});
+    add_examples(add_command(app_, "devices", "List the devices that --device can name", list_devices), {"--json"});
     CLI::App* database = app_.add_subcommand("db", "Manage stored results")->require_subcommand(1);
     add_shared_options(*database);
-    add_command(*database, "list", "List what has been tuned", list_database);
+    add_examples(add_command(*database, "list", "List what has been tuned", list_database), {"--db other.db"});
     add_database_export(*database);
     add_database_transfers(*database);
     add_json_path(app_);
+    add_complete();
   }
 
   int run(int argc, char** argv) {
@@ -44,6 +48,7 @@ class Parser {
       return app_.exit(error) == 0 ? done : bad_input;
     }
     if (takes_suites_) open_suites();
+    if (app_.got_subcommand("complete")) return complete();
     if (command_ != nullptr) return command_(arguments_);
     print_notice(app_.help());
     return bad_input;
@@ -56,6 +61,20 @@ class Parser {
     for (const std::string& text : std::exchange(arguments_.problems, {})) {
       std::ranges::move(problems::problems_in(text), std::back_inserter(arguments_.problems));
     }
+  }
+
+  ExitStatus complete() const {
+    const std::string before_cursor = completed_line_.substr(0, cursor_);
+    for (const std::string& word : completions(app_, before_cursor)) print_result(word + "\n");
+    return done;
+  }
+
+  static void add_examples(CLI::App& command, std::initializer_list<std::string_view> examples) {
+    const std::string start = command.get_parent()->get_parent() != nullptr ? "tensmith db" : "tensmith";
+    std::string text = "Examples:";
+    for (const std::string_view example : examples)
+      text += fmt::format("\n  {} {} {}", start, command.get_name(), example);
+    command.footer(text);
   }
 
   static CLI::Validator seconds() {
@@ -74,7 +93,7 @@ class Parser {
     command.add_option("--threads", arguments_.options.threads, "Threads for a kernel [TENSMITH_THREADS]")
         ->check(CLI::Range(1, max_threads).description(""))
         ->type_name("N");
-    command.add_option("--device", arguments_.device, "cpu, opencl[:N] or cuda[:N]")->type_name("NAME");
+    command.add_option("--device", arguments_.device, "With :N for one of several")->type_name("cpu|opencl|cuda");
     command.add_flag("--json", arguments_.json, "Print one JSON object per line");
   }
 
@@ -107,7 +126,8 @@ class Parser {
   }
 
   void add_breadth(CLI::App& command) {
-    command.add_option("--space", arguments_.options.space, "conservative, moderate or full")->type_name("NAME");
+    command.add_option("--space", arguments_.options.space, "How many values each knob takes")
+        ->type_name("conservative|moderate|full");
   }
 
   void add_search_options(CLI::App& command) {
@@ -116,14 +136,16 @@ class Parser {
         ->transform(seconds())
         ->type_name("TIME");
     command.add_option("--trials", options.trials, "New configurations to try for each problem")->type_name("N");
-    command.add_option("--strategy", options.strategy, fmt::format("{}", fmt::join(tuner::strategy_names(), ", ")))
-        ->type_name("NAME");
+    command.add_option("--strategy", options.strategy, "How to search")
+        ->type_name(fmt::format("{}", fmt::join(tuner::strategy_names(), "|")));
     add_breadth(command);
   }
 
   void add_tune() {
     TuneOptions& options = arguments_.options;
     CLI::App& command = add_command(app_, "tune", "Search, check and store; resumes where it stopped", tune);
+    add_examples(command, {"matmul:m=128,n=384,k=384 --budget 5s", "model.onnx --budget 2m --threads 4",
+                           "saxpy.toml --trials 50 --log trials.jsonl"});
     add_search_options(command);
     const auto set_shard = [&options](const std::pair<int, int>& given) {
       options.shard = {given.first, given.second};
@@ -148,6 +170,7 @@ class Parser {
 
   void add_run() {
     CLI::App& command = add_command(app_, "run", "Run the best known configuration on .npy files", cli::run);
+    add_examples(command, {"attention.tsm:n=256 --input q=q.npy --input k=k.npy --input v=v.npy --output results"});
     add_problems(command, 1);
     command.add_option("--input", arguments_.inputs, "One for each input")
         ->allow_extra_args(false)
@@ -165,11 +188,14 @@ class Parser {
   }
 
   void add_verify() {
-    add_evidence_options(add_command(app_, "verify", "Check what `run` would use, on fresh inputs", verify));
+    CLI::App& command = add_command(app_, "verify", "Check what `run` would use, on fresh inputs", verify);
+    add_examples(command, {"matmul --directory validation", "model.onnx --inputs tokens.npz"});
+    add_evidence_options(command);
   }
 
   void add_bench() {
     CLI::App& command = add_command(app_, "bench", "Measure what was verified, in fresh processes", bench);
+    add_examples(command, {"matmul --directory today", "matmul --directory tomorrow --against today"});
     add_evidence_options(command);
     command.get_option("--directory")->required();
     command.get_option("--repeats")->description("Rounds after the warm-up [4]");
@@ -181,6 +207,7 @@ class Parser {
 
   void add_report() {
     CLI::App& command = add_command(app_, "report", "Write the history of what has been tuned", make_report);
+    add_examples(command, {"--output all.html", "matmul --output matmul.svg --output matmul.csv"});
     add_problems(command, -1);
     command.get_option("PROBLEM")->required(false)->description("Or a file of results; by default, everything");
     command
@@ -192,17 +219,19 @@ class Parser {
 
   void add_suite() {
     CLI::App& command = add_command(app_, "suite", "Count, tune, verify and report on groups of problems", suite);
+    add_examples(command, {"--budget 10s", "mine.toml --stage verify"});
     command.add_option("FILE", arguments_.suite_file, "A suite file; by default, eight built-in kernels")
         ->type_name("");
-    command.add_option("--stage", arguments_.stage, "Only this: space, tune, verify or report")->type_name("NAME");
+    command.add_option("--stage", arguments_.stage, "Run only this one")->type_name("space|tune|verify|report");
     command.add_option("--output", arguments_.output, "Gets the report [suite-report]")->type_name("DIR");
     add_search_options(command);
-    command.get_option("--space")->description("conservative, moderate, full, or all three side by side");
+    command.get_option("--space")->type_name("conservative|moderate|full|all");
     add_trial_limits(command);
   }
 
   void add_space() {
     CLI::App& command = add_command(app_, "space", "Show a problem's knobs and count its configurations", show_space);
+    add_examples(command, {"matmul --space conservative"});
     add_problems(command, 1);
     add_breadth(command);
   }
@@ -210,6 +239,7 @@ class Parser {
   void add_explain() {
     CLI::App& command =
         add_command(app_, "explain", "Show the kernels, their knobs and where those came from", explain);
+    add_examples(command, {"softmax --ir", "model.onnx"});
     add_problems(command, 1);
     command.add_flag("--ir", arguments_.ir, "Show the kernel IR");
     command.add_flag("--asm", arguments_.assembly, "Show the assembly");
@@ -218,6 +248,7 @@ class Parser {
   void add_export() {
     CLI::App& command =
         add_command(app_, "export", "Write a C header and a static library that need no Tensmith", export_library);
+    add_examples(command, {"matmul:m=64,n=64,k=64 --name product --output out"});
     add_problems(command, -1);
     command.add_option("--name", arguments_.name, "Of the files, and the start of every function's")
         ->required()
@@ -237,18 +268,18 @@ class Parser {
   void add_database_export(CLI::App& database) {
     CLI::App& command =
         add_command(database, "export", "Print everything as sorted JSON, or one problem's results", export_results);
+    add_examples(command, {"--output tuned.json", "saxpy.toml --format header"});
     add_problems(command, 1);
     command.get_option("PROBLEM")->required(false);
-    command
-        .add_option("--format", arguments_.format,
-                    "A winner as json, header or patch; trials as t4 or csv; all as records")
-        ->type_name("NAME");
+    command.add_option("--format", arguments_.format, "Three for a winner, two for its trials, one for everything")
+        ->type_name("json|header|patch|t4|csv|records");
     command.add_option("--output", arguments_.output, "Write there, not to stdout")->type_name("FILE");
   }
 
   void add_database_transfers(CLI::App& database) {
     CLI::App& merge =
         add_command(database, "merge", "Add other files' results, and check and time their winners", merge_results);
+    add_examples(merge, {"other.db", "shard-*.db --problem job.toml"});
     merge.add_option("FILE", arguments_.files)->required()->type_name("");
     merge.add_option("--problem", arguments_.problems, "Merge only this one, and open it to check its winners")
         ->allow_extra_args(false)
@@ -256,6 +287,7 @@ class Parser {
 
     CLI::App& command =
         add_command(database, "import", "Add exported results, or another tuner's, and run nothing", import_results);
+    add_examples(command, {"tuned.json", "results.csv --objective energy --goal min"});
     command.add_option("FILE", arguments_.files)->required()->type_name("");
     for (const auto& [name, summary] :
          {std::pair("objective", "The column or measurement to read"), {"goal", "min or max"}}) {
@@ -266,15 +298,25 @@ class Parser {
     }
 
     CLI::App& archive = add_command(database, "archive", "Move problems' results out to a dated file", archive_results);
+    add_examples(archive, {"matmul"});
     add_problems(archive, -1);
     archive.add_option("--output", arguments_.output, "Its folder; by default `archive`, beside the database")
         ->type_name("DIR");
+  }
+
+  void add_complete() {
+    CLI::App& command = *app_.add_subcommand("complete", "Complete a command line for the shell")->prefix_command();
+    command.add_option("--line", completed_line_)->envname("COMP_LINE")->type_name("TEXT");
+    command.add_option("--cursor", cursor_)->envname("COMP_POINT")->type_name("N");
+    command.footer("In Bash:\n  complete -o default -o filenames -C 'tensmith complete' tensmith");
   }
 
   CLI::App app_{"Finds the fastest correct version of a kernel on this machine, and remembers it.", "tensmith"};
   Arguments arguments_;
   Command command_ = nullptr;
   bool takes_suites_ = false;
+  std::string completed_line_;
+  std::size_t cursor_ = std::string::npos;
 };
 
 }  // namespace

@@ -68,6 +68,20 @@ TEST_F(Command, ShowsBuiltinsSpacesAndCode) {
               ::testing::AllOf(HasSubstr("default: never tuned"), HasSubstr("step: task"), HasSubstr("tensmith_run:")));
 }
 
+TEST_F(Command, CompletesCommandsOptionsValuesAndProblems) {
+  write("soft.tsm", "");
+  const auto offered = [&](const std::string& line) {
+    const testing::ScopedVariable typed("COMP_LINE", line);
+    return run("complete tensmith --a tune").out;
+  };
+  EXPECT_EQ(offered("tensmith ex"), "explain\nexport\n");
+  EXPECT_EQ(offered("tensmith db  m"), "merge\n");
+  EXPECT_EQ(offered("tensmith tune --bu"), "--budget\n");
+  EXPECT_EQ(offered("tensmith db export --format c"), "csv\n");
+  EXPECT_EQ(offered("tensmith tune --json so"), "softmax\nsoft.tsm\n");
+  EXPECT_EQ(offered("tensmith tune --log so"), "");
+}
+
 TEST_F(Command, BadInputIsNamedAndLosesNothing) {
   write("shapes.tsm", "a = input(f32, [4, 5])\nb = input(f32, [6, 7])\nc = a @ b\noutput(c)\n");
   write("syntax.tsm", "a = input(f32, [4, 5]\noutput(a)\n");

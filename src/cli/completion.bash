@@ -1,0 +1,1 @@
+complete -o default -o filenames -C 'tensmith complete' tensmith

@@ -1,5 +1,5 @@
 # Each target installs the system packages that it lacks, then hands over to CMake or a script.
-.PHONY: build demo test test-install sanitize lint bench clean
+.PHONY: build demo test test-install sanitize races fuzz stress lint bench clean
 .NOTPARALLEL:
 
 # The tests compile CUDA with the NVRTC that pip has put in the virtual environment.
@@ -31,6 +31,26 @@ sanitize:
 	cmake --build --preset sanitize
 	ctest --preset sanitize --parallel $(shell nproc)
 
+# ThreadSanitizer cannot follow a child that starts threads after a fork.
+races:
+	@scripts/install-packages build test clang
+	cmake --preset races
+	cmake --build build-races --target runtime_test
+	build-races/bin/runtime_test --gtest_filter='-*Fork*:*TwoBillion*'
+
+# To choose: make fuzz FUZZ="--seconds 60 tsm onnx"
+fuzz: build/venv/installed
+	@scripts/install-packages build test clang
+	cmake --preset fuzz
+	cmake --build build-fuzz --target fuzz_readers
+	ASAN_OPTIONS=allow_user_poisoning=0:allocator_may_return_null=1 build/venv/bin/python scripts/fuzz.py $(FUZZ)
+
+stress: build/venv/installed
+	@scripts/install-packages build
+	cmake --preset release
+	cmake --build --preset release --target command
+	build/venv/bin/pytest --quiet tests/stress
+
 # To check part of the tree: make lint FOLDERS="src/ir tests/ir"
 lint: build-lint/venv/installed
 	@scripts/install-packages build test clang lint bench
@@ -50,4 +70,4 @@ bench:
 	bench/run
 
 clean:
-	rm -rf build build-dev build-lint build-sanitize
+	rm -rf build build-dev build-fuzz build-lint build-races build-sanitize

@@ -34,6 +34,11 @@ add_executable(math_survey EXCLUDE_FROM_ALL survey/math_survey.cpp)
 target_compile_options(math_survey PRIVATE -O2)
 target_link_libraries(math_survey PRIVATE test_support)
 
+add_executable(fuzz_readers EXCLUDE_FROM_ALL fuzz/readers.cpp)
+target_include_directories(fuzz_readers PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(fuzz_readers PRIVATE tensmith tensmith_internals)
+target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+
 # AArch64 kernels run under emulation, in a program that holds the loader and nothing else.
 find_program(AARCH64_COMPILER aarch64-linux-gnu-g++)
 find_program(AARCH64_EMULATOR qemu-aarch64)
@@ -42,7 +47,7 @@ if(AARCH64_COMPILER AND AARCH64_EMULATOR)
   set(runner_sources ${CMAKE_CURRENT_SOURCE_DIR}/codegen/aarch64_runner/main.cpp ${PROJECT_SOURCE_DIR}/src/runtime/image.cpp)
   add_custom_command(
     OUTPUT ${runner}
-    COMMAND ${AARCH64_COMPILER} -std=c++20 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${runner_sources}
+    COMMAND ${AARCH64_COMPILER} -std=c++23 -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src ${runner_sources}
             -static-libstdc++ -static-libgcc -Wl,--no-as-needed -lm -o ${runner}
     DEPENDS ${runner_sources})
   target_sources(test_support PRIVATE ${runner})

@@ -3,7 +3,7 @@
 import argparse
 import functools
 import statistics
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,7 +55,7 @@ def cases() -> Iterator[Case]:
         yield Case(f"matmul {m}x{n}x{k}", np.matmul, torch.matmul, [(m, k), (k, n)])
 
 
-def microseconds_of(rivals: dict[str, Callable[[], Any]]) -> dict[str, float]:
+def microseconds_of(rivals: Mapping[str, Callable[[], Any]]) -> dict[str, float]:
     calls = 10
     samples: dict[str, list[float]] = {name: [] for name in rivals}
     for _ in range(7):

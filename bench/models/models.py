@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 # Importing OpenVINO's converter, which is not needed here, would send it telemetry.
+# ruff: noqa: E402
 sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
 
 import numpy as np

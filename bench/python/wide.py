@@ -1,4 +1,4 @@
-"""Times untuned kernels on shapes, layouts and dtypes drawn from a seed, and lists the worst against their best peer."""
+"""Times kernels on shapes, layouts and dtypes drawn from a seed, and lists the worst against their best peer."""
 
 import argparse
 import functools
@@ -57,7 +57,7 @@ KERNELS: dict[str, tuple[Kernel, tuple[str, ...]]] = {
 }
 
 
-def laid_out(values: Any, layout: str) -> Any:
+def laid_out(values: Any, layout: Any) -> Any:
     return np.repeat(values, 2, 1)[:, ::2] if layout == "strided" else np.asarray(values, order=layout)
 
 
@@ -112,9 +112,8 @@ def main() -> None:
     for ratio, peer, seconds, name in results[: arguments.worst]:
         print(f"{name} {seconds * 1e6:10.1f} us {ratio:6.2f}x {peer}")
     ratios = [result[0] for result in results]
-    print(
-        f"{len(ratios)} cases: geometric mean {statistics.geometric_mean(ratios):.2f}x, {sum(r < 0.8 for r in ratios)} under 0.8x"
-    )
+    losses = sum(ratio < 0.8 for ratio in ratios)
+    print(f"{len(ratios)} cases: geometric mean {statistics.geometric_mean(ratios):.2f}x, {losses} under 0.8x")
 
 
 if __name__ == "__main__":

@@ -66,6 +66,7 @@ class CompileOptions:
     device: str
 
 class TuneOptions:
+    device: str
     budget: float | None
     trials: int | None
     repeats: int | None

@@ -13,11 +13,11 @@ os.environ["TVM_NUM_THREADS"] = "1"
 
 import numpy as np
 import tvm
-from kernels import KERNELS
 from tvm.ir.utils import derived_object
 from tvm.s_tir import meta_schedule
 
 import tensmith as ts
+from kernels import KERNELS
 
 sys.path.append(str(Path(__file__).parents[1] / "python"))
 from timing import race

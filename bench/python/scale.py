@@ -42,7 +42,7 @@ def add_trials(database: Path, problems: int, trials_each: int) -> None:
             CREATE TEMP TABLE counter AS
               WITH RECURSIVE c(n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM c LIMIT {max(problems, trials_each)})
               SELECT n FROM c;
-            INSERT INTO problems SELECT n, n, device, threads, version, family, sizes, label
+            INSERT INTO problems SELECT n, n, device, threads, version, family, sizes, n
               FROM problems, counter WHERE id = 1 AND n BETWEEN 2 AND {problems};
             INSERT INTO winners SELECT n, config, value, default_value, objective, created
               FROM winners, counter WHERE problem = 1 AND n BETWEEN 2 AND {problems};

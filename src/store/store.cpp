@@ -1,9 +1,10 @@
 #include "store/store.h"
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <sstream>
+#include <ranges>
 #include <tuple>
 
 #include "base/error.h"
@@ -23,6 +24,16 @@ std::filesystem::path resolve(const std::filesystem::path& path) {
 constexpr const char* entry_columns =
     "fingerprint, device, threads, version, family, sizes, label, config, value, default_value, objective";
 
+std::vector<std::int64_t> sizes_in(std::string_view text) {
+  std::vector<std::int64_t> sizes;
+  for (const auto word : std::views::split(text, ' '))
+    std::from_chars(word.data(), word.data() + word.size(), sizes.emplace_back());
+  return sizes;
+}
+
+// About the logarithm of their ratio, but finite at 0.
+double disparity(std::int64_t a, std::int64_t b) { return a == b ? 0 : std::abs(std::asinh(a) - std::asinh(b)); }
+
 }  // namespace
 
 std::optional<Winner> Store::read_winner(const Statement& row, int first) {
@@ -32,36 +43,43 @@ std::optional<Winner> Store::read_winner(const Statement& row, int first) {
 }
 
 Entry Store::read_entry(const Statement& row) const {
-  Key key{row.text(0), row.text(1), static_cast<int>(row.integer(2)), row.text(3), row.text(4), {}, row.text(6)};
-  std::istringstream sizes(row.text(5));
-  for (std::int64_t size = 0; sizes >> size;) key.sizes.push_back(size);
+  Key key{row.text(0),           row.text(1), static_cast<int>(row.integer(2)), row.text(3), row.text(4),
+          sizes_in(row.text(5)), row.text(6)};
   Entry entry{.key = std::move(key), .winner = read_winner(row, 7)};
   if (entry.winner) return entry;
   if (const std::vector<Winner> waiting = challengers(entry.key); !waiting.empty()) entry.winner = waiting.front();
   return entry;
 }
 
-// The problems with a winner whose `column` is `value`, other than `key` itself, the most alike first.
-std::vector<Entry> Store::winners_like(const Key& key, const char* column, const std::string& value) const {
-  const auto unlikeness = [&](const Entry& entry) {
-    double distance = 0;
-    for (std::size_t i = 0; i < key.sizes.size(); ++i) {
-      distance += std::abs(std::asinh(entry.key.sizes[i]) - std::asinh(key.sizes[i]));
-    }
-    return std::tuple(entry.key.device != key.device, entry.key.version != key.version,
-                      std::abs(std::asinh(entry.key.threads) - std::asinh(key.threads)), distance,
-                      entry.key.fingerprint != key.fingerprint, entry.key.fingerprint);
-  };
-  std::vector<Entry> entries;
-  Statement row = connection_->query(
-      fmt::format("SELECT {} FROM problems LEFT JOIN winners ON id = problem WHERE {} = ?", entry_columns, column),
-      value);
-  while (row.step()) {
-    Entry entry = read_entry(row);
-    const bool itself = same_problem(entry.key, key);
-    if (entry.winner && entry.key.sizes.size() == key.sizes.size() && !itself) entries.push_back(std::move(entry));
+// At most `most` problems with a winner whose `column` is `value`, other than `key` itself, the most alike first.
+// A family may have thousands, so only what ranks them is read of all.
+std::vector<Entry> Store::winners_like(const Key& key, const char* column, const std::string& value,
+                                       std::size_t most) const {
+  std::vector<std::tuple<std::int64_t, double, double, std::int64_t, std::int64_t>> ranks;
+  Statement candidate = connection_->query(
+      fmt::format("SELECT 2 * (device != ?) + (version != ?), threads, sizes, fingerprint != ?, id FROM problems "
+                  "WHERE {} = ?",
+                  column),
+      key.device, key.version, key.fingerprint, value);
+  while (candidate.step()) {
+    const std::vector<std::int64_t> sizes = sizes_in(candidate.text(2));
+    if (sizes.size() != key.sizes.size()) continue;
+    const double distance =
+        std::ranges::fold_left(std::views::zip_transform(disparity, sizes, key.sizes), 0.0, std::plus());
+    ranks.emplace_back(candidate.integer(0), disparity(candidate.integer(1), key.threads), distance,
+                       candidate.integer(3), candidate.integer(4));
   }
-  std::ranges::sort(entries, {}, unlikeness);
+  std::ranges::sort(ranks);
+
+  std::vector<Entry> entries;
+  for (const std::int64_t id : std::views::elements<4>(ranks)) {
+    Statement row = connection_->query(
+        fmt::format("SELECT {} FROM problems LEFT JOIN winners ON id = problem WHERE id = ?", entry_columns), id);
+    if (!row.step()) continue;
+    Entry entry = read_entry(row);
+    if (entry.winner && !same_problem(entry.key, key)) entries.push_back(std::move(entry));
+    if (entries.size() == most) break;
+  }
   return entries;
 }
 
@@ -104,15 +122,15 @@ std::optional<Winner> Store::winner(const Key& key) const {
 std::string Store::why_no_winner(const Key& key) const {
   if (!connection_) return "never tuned";
   if (!challengers(key).empty()) return "its merged winner has not been checked here";
-  const std::vector<Entry> others = winners_like(key, "fingerprint", key.fingerprint);
+  const std::vector<Entry> others = winners_like(key, "fingerprint", key.fingerprint, 1);
   if (!others.empty()) return "tuned only " + describe_difference(others.front().key, key);
-  const bool edited = !winners_like(key, "label", key.label).empty();
+  const bool edited = !winners_like(key, "label", key.label, 1).empty();
   return edited ? "tuned only with another definition under this name" : "never tuned";
 }
 
 std::vector<Entry> Store::nearest(const Key& key) const {
   if (!connection_ || key.family.empty()) return {};
-  return winners_like(key, "family", key.family);
+  return winners_like(key, "family", key.family, 16);
 }
 
 std::vector<Trial> Store::trials(const Key& key) const {

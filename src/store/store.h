@@ -37,7 +37,7 @@ class Store {
   std::optional<Winner> winner(const Key& key) const;
   // "never tuned", or how the nearest winner of this problem differs in device, threads, version or definition.
   std::string why_no_winner(const Key& key) const;
-  // The family's other problems that have a winner, the most alike first: by device, threads, then ratios of sizes.
+  // Up to 16 of the family's other winners, the most alike first: by device, threads, then ratios of sizes.
   std::vector<Entry> nearest(const Key& key) const;
   // Oldest first, but merged ones before the rest.
   std::vector<Trial> trials(const Key& key) const;
@@ -80,7 +80,7 @@ class Store {
   // From the columns config, value, default_value and objective.
   static std::optional<Winner> read_winner(const Statement& row, int first);
   Entry read_entry(const Statement& row) const;
-  std::vector<Entry> winners_like(const Key& key, const char* column, const std::string& value) const;
+  std::vector<Entry> winners_like(const Key& key, const char* column, const std::string& value, std::size_t most) const;
 
   std::filesystem::path path_;
   mutable std::optional<Connection> connection_;

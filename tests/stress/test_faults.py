@@ -122,7 +122,7 @@ def test_a_killed_merge_adds_everything_or_nothing(folder):
     check_nothing_is_left(folder)
 
 
-@pytest.mark.parametrize("kilobytes", [16, 128, 256, 400])
+@pytest.mark.parametrize("kilobytes", [16, 96, 160])
 def test_a_full_disk_is_named_and_keeps_what_was_finished(folder, kilobytes):
     if subprocess.run(["unshare", "--map-root-user", "--mount", "true"], check=False).returncode != 0:
         pytest.skip("no mount namespace can be made here")

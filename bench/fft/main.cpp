@@ -1,7 +1,7 @@
 // Times FFTs on one thread beside libraries that have FFTW's interface. The first peer is the yardstick.
 
 #include <dlfcn.h>
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <CLI/CLI.hpp>
 #include <cmath>

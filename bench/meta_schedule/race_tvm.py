@@ -43,6 +43,8 @@ def search(function: Any, folder: Path, seconds: float) -> None:
             str(folder),
             max_trials_global=10**6,
             num_trials_per_iter=32,
+            # Its builder's start counts against the limit on a build, and can take most of the usual 30 s.
+            builder=meta_schedule.builder.LocalBuilder(timeout_sec=120),
             measure_callbacks=callbacks,
             num_tuning_cores=len(os.sched_getaffinity(0)),
         )

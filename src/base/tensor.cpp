@@ -1,6 +1,6 @@
 #include "tensmith/tensor.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstring>
 

@@ -1,6 +1,6 @@
 #include "formats/c_header.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "formats/npy.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <zip.h>
 
 #include <algorithm>

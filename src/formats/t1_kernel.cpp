@@ -1,6 +1,6 @@
 #include "formats/t1_kernel.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <fstream>

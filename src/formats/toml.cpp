@@ -1,6 +1,6 @@
 #include "formats/toml.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <toml++/toml.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "graph/arguments.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

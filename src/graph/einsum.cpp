@@ -1,6 +1,6 @@
 #include "tensmith/einsum.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "graph/print.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/shape.h"
 #include "graph/element.h"

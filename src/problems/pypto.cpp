@@ -1,6 +1,6 @@
 #include "problems/pypto.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "report/trial_table.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "space/interpolation.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "backend/gpu/expression.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 #include <cmath>

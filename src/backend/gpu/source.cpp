@@ -1,6 +1,6 @@
 #include "backend/gpu/source.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "codegen/fft/schedule.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

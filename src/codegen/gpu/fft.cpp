@@ -1,6 +1,6 @@
 #include "codegen/gpu/fft.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "formats/onnx/call.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -25,7 +25,7 @@ std::vector<Extent> parse_shape(std::string_view message) {
   std::vector<Extent> shape;
   Field::for_each(message, [&](Field& dimension) {
     if (dimension.number() != 1) return;
-    Extent& extent = shape.emplace_back();
+    Extent& extent = shape.emplace_back("");
     Field::for_each(dimension.bytes(), [&](Field& field) {
       // Some exporters write -1 for a size that they do not know.
       if (const std::int64_t size = field.number() == 1 ? field.integer() : -1; size >= 0) extent = size;

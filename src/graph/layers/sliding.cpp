@@ -1,6 +1,6 @@
 #include "graph/layers/sliding.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "problems/command/harness.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/inotify.h>
 #include <unistd.h>
 

@@ -1,6 +1,6 @@
 #include "problems/source/compare.h"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -125,7 +125,7 @@ Traced group_normalization(Call& call) {
   const std::int64_t groups = call.integer("num_groups");
   const std::int64_t pixels = graph::count_along(x, axes_after(2, x));
   const auto grouped = [&](const Traced& parameter) { return reshape(parameter, {groups, -1, 1}); };
-  const Traced y = layer_norm(reshape(x, {x.shape()[0], groups, -1, pixels}), grouped(call[1]), grouped(call[2]),
+  const Traced y = layer_norm(reshape(x, {x.shape()[axis_among(0, x.ndim())], groups, -1, pixels}), grouped(call[1]), grouped(call[2]),
                               {2, 3}, call.real("epsilon", 1e-5));
   return astype(reshape(y, x.shape()), call[0].dtype());
 }
@@ -194,7 +194,7 @@ Traced loss_of(Call& call, const Traced& log_probabilities) {
 }
 
 Traced cross_entropy_loss(Call& call) {
-  const Traced log_probabilities = precise_log_softmax(call[0], {1});
+  const Traced log_probabilities = precise_log_softmax(call[0], {axis_among(1, call[0].ndim())});
   call.give(1, astype(log_probabilities, call[0].dtype()));
   return loss_of(call, log_probabilities);
 }

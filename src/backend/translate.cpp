@@ -147,7 +147,7 @@ class Translator {
     switch (instruction.op) {
       case ir::Op::load:
         if (mask_at(1) == nullptr) return b_.CreateAlignedLoad(type, address, alignment);
-        return b_.CreateMaskedLoad(type, address, alignment, x[1], llvm::Constant::getNullValue(type));
+        return masked_load(type, address, alignment, x[1]);
       case ir::Op::gather:
         return b_.CreateMaskedGather(type, b_.CreateGEP(element, address, x[1]), alignment, mask_at(2),
                                      llvm::Constant::getNullValue(type));
@@ -164,6 +164,18 @@ class Translator {
         return b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
                                   {address, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
     }
+  }
+
+  // Without an instruction for it, LLVM tests each lane. Away from the edges of a tensor, all are alike.
+  llvm::Value* masked_load(llvm::Type* type, llvm::Value* address, llvm::Align alignment, llvm::Value* mask) {
+    llvm::Value* zero = llvm::Constant::getNullValue(type);
+    const auto some = [&] { return LlvmValues{b_.CreateMaskedLoad(type, address, alignment, mask, zero)}; };
+    const bool is_native = target_.isa == Isa::avx512 || (target_.isa == Isa::avx2 && alignment >= 4);
+    if (is_native || llvm::isa<llvm::Constant>(mask)) return some()[0];
+    const auto all = [&] { return LlvmValues{b_.CreateAlignedLoad(type, address, alignment)}; };
+    const auto none = [&] { return LlvmValues{zero}; };
+    const auto not_all = [&] { return branch(b_.CreateOrReduce(mask), false, some, none); };
+    return branch(b_.CreateAndReduce(mask), false, all, not_all)[0];
   }
 
   // How many lanes a mask has, if it is a constant and they are the first ones.

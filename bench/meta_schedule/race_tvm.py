@@ -68,9 +68,8 @@ def compare(name: str, function: Any, folder: Path, budget: float) -> float:
     arguments = [*tensors.values(), tvm.runtime.tensor(np.zeros_like(expected))]
     theirs(*arguments)
     np.testing.assert_allclose(arguments[-1].numpy(), expected, rtol=1e-4, atol=1e-5)
-    del expected
 
-    # TVM is given its output, and Tensmith allocates its own.
+    inputs["out"] = np.from_dlpack(arguments[-1])
     mine, other = race({"ours": lambda: ours(**inputs), "theirs": lambda: theirs(*arguments)}).values()
     searched = (folder / "seconds").read_text()
     print(

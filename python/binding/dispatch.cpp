@@ -177,7 +177,7 @@ void bind_dispatch(nb::module_& module) {
                                      slot(Py_tp_clear, clear_dispatcher), PyType_Slot{}};
   nb::class_<Dispatcher>(module, "Dispatcher", nb::type_slots(dispatcher_slots.data()))
       .def(nb::init<bool>())
-      .def_ro("_takes_out", &Dispatcher::takes_out)
+      .def_rw("_takes_out", &Dispatcher::takes_out)
       .def_rw("_entries", &Dispatcher::entries)
       .def(
           "_find",

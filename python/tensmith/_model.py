@@ -69,11 +69,14 @@ class Model(_core.Dispatcher):
     def _miss(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if args:
             raise InputError(f"{self._problem} takes its inputs by name: {list(self.inputs)}")
-        on_device = DeviceCall(list(kwargs.values()), None, self._options.device)
+        self._takes_out = "out" not in self.inputs
+        kwargs = dict(kwargs)
+        out = kwargs.pop("out", None) if self._takes_out else None
+        on_device = DeviceCall(list(kwargs.values()), out, self._options.device)
         arrays = self._checked({name: blank_for(value) for name, value in kwargs.items()})
         values = list(arrays.values())
         entry = found[0] if (found := self._find(list(arrays) or None, values)) else self._add_entry(arrays)
-        return on_device.run(entry, values) if on_device else entry.run(values, 0, None)
+        return on_device.run(entry, values) if on_device else entry.run(values, 0, out)
 
     def _add_entry(self, arrays: dict[str, NDArray[Any]]) -> _core.Entry:
         names, values, outputs = list(arrays), list(arrays.values()), self.outputs
@@ -116,7 +119,8 @@ class OpenModel(Model):
     def _miss(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if args:
             raise InputError(f"{self._problem} takes its inputs by name")
-        return self._fixed(kwargs)(**kwargs)
+        # Until the model has been read, a single array called `out` could be an input.
+        return self._fixed({k: v for k, v in kwargs.items() if k != "out" or not isinstance(v, tuple | None)})(**kwargs)
 
     def _key(self, arrays: dict[str, NDArray[Any]]) -> tuple[Any, ...]:
         return tuple((name, x.shape, name in self._deciding and x.tobytes()) for name, x in sorted(arrays.items()))

@@ -100,6 +100,20 @@ def test_sizes_come_from_the_settings_or_the_inputs(tmp_path):
         ts.load(file, seq=7)
 
 
+@pytest.mark.parametrize("size", ["3", "n"])
+def test_results_go_to_out_unless_an_input_has_that_name(tmp_path, size):
+    def load(name):
+        vector = f"float[{size}]"
+        return ts.load(saved(tmp_path, model_of(f"g ({vector} {name}) => ({vector} y) {{ y = Neg({name}) }}")))
+
+    x, model = np.arange(3, dtype=np.float32), load("x")
+    for wrap in (lambda y: y, lambda y: y, lambda y: (y,)):
+        y = np.ones(3, np.float32)
+        assert model(x=x, out=wrap(y))["y"] is y
+        assert_same(y, -x)
+    assert_same(load("out")(out=x)["y"], -x)
+
+
 def test_the_command_runs_tunes_and_verifies_a_model(tmp_path):
     def command(*arguments):
         words = [sys.executable, "-m", "tensmith", *map(str, arguments), "--json", "--threads", "1"]
@@ -167,6 +181,7 @@ def test_external_weights_are_read_only_from_within_the_folder(tmp_path):
         ("y = Cast<to = 11>(x)", 20, "declared as f32, but is f64"),
         ("y = Relu(z)", 20, "nothing computes 'z'"),
         ("y = Softmax<axis = 5>(x)", 20, "axis 5 is out of range"),
+        ("y = SoftmaxCrossEntropyLoss(x, x)", 20, "axis 1 is out of range"),
         ("y = Relu(x)", 99, "opset 99 is not supported"),
     ],
 )

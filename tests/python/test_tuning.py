@@ -48,6 +48,7 @@ def test_ctrl_c_stores_the_best_so_far(tmp_path, monkeypatch):
         def flush(self):
             pass
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts out ignoring it
     f, x = ts.jit(lambda x: x @ x, threads=1, database=tmp_path / "db"), sample(96, 96)
     before = f.explain(x)
     monkeypatch.setattr(sys, "stderr", Terminal())

@@ -4,7 +4,10 @@
 
 #include "runtime/thread_pool.h"
 
+#include <linux/futex.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cmath>
@@ -46,6 +49,20 @@ struct alignas(2 * cache_line_bytes) Share {
     }
   }
 
+  // std::atomic's wait would need a newer C++ runtime than any wheel may ask for.
+  void sleep_until_offered() {
+    asleep = true;
+    syscall(SYS_futex, &unclaimed, FUTEX_WAIT_PRIVATE, 0, nullptr);
+    asleep = false;
+  }
+
+  void offer(int tasks) {
+    unfinished.store(tasks, std::memory_order_relaxed);
+    unclaimed = tasks;
+    if (asleep) syscall(SYS_futex, &unclaimed, FUTEX_WAKE_PRIVATE, 1);
+  }
+
+  std::atomic<bool> asleep = false;
   std::atomic<int> unclaimed = 0;
   std::atomic<int> unfinished = 0;
   Task task = nullptr;
@@ -81,10 +98,7 @@ class Pool : public ParallelFor {
     for (std::size_t i = threads; i-- > 0;) {
       Share& share = shares_[i];
       std::tie(share.task, share.context, share.end) = std::tuple{task, context, count * (i + 1) / threads};
-      const auto tasks = static_cast<int>(share.end - count * i / threads);
-      share.unfinished.store(tasks, std::memory_order_relaxed);
-      share.unclaimed = tasks;
-      share.unclaimed.notify_one();
+      share.offer(static_cast<int>(share.end - count * i / threads));
     }
     for (std::size_t i = 0; i < threads; ++i) shares_[i].work();
     for (std::size_t i = 0; i < threads; ++i) {
@@ -109,9 +123,10 @@ class Pool : public ParallelFor {
   [[noreturn]] void serve(std::size_t own) const {
     constexpr double seconds_awake = 0.002;
     constexpr std::size_t neighbours_helped = 3;
-    std::atomic<int>& unclaimed = shares_[own].unclaimed;
+    Share& share = shares_[own];
     while (true) {
-      if (!spin_until([&] { return unclaimed.load(std::memory_order_relaxed) > 0; }, seconds_awake)) unclaimed.wait(0);
+      if (!spin_until([&] { return share.unclaimed.load(std::memory_order_relaxed) > 0; }, seconds_awake))
+        share.sleep_until_offered();
       for (std::size_t i = 0; i <= std::min(own, neighbours_helped); ++i) shares_[own - i].work();
     }
   }

@@ -8,4 +8,9 @@ function(unite_by_folder target)
     cmake_path(GET folder FILENAME group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP "${group}")
   endforeach()
+  # Under the sanitizers, optimising most folders takes longer than it saves in the tests.
+  foreach(group IN LISTS TENSMITH_UNOPTIMISED_FOLDERS)
+    set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+                                PROPERTIES COMPILE_OPTIONS -O0)
+  endforeach()
 endfunction()

@@ -42,8 +42,11 @@ def tidy(files: list[Path]) -> bool:
     chosen.sort(key=lambda unit: -sum(source.stat().st_size for source in sources_of(unit)))
     ours = f"--header-filter=^{re.escape(str(Path.cwd()))}/[^/]+/"
     generated = f"--exclude-header-filter=^{re.escape(str(BUILD.resolve()))}/"
+    # Left to itself, it would read the headers of the system's GCC, which may be an older one.
+    runtime = Path(subprocess.check_output(["g++", "-print-libgcc-file-name"], text=True).strip())
+    options = ["-p", str(BUILD), ours, generated, f"--extra-arg=--gcc-install-dir={runtime.parent}"]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        return all(list(pool.map(lambda unit: run("clang-tidy-22", "-p", BUILD, ours, generated, unit), chosen)))
+        return all(list(pool.map(lambda unit: run("clang-tidy-22", *options, unit), chosen)))
 
 
 def keeps_layers(files: list[Path]) -> bool:

@@ -145,7 +145,7 @@ int main(int argc, char** argv) try {
   fmt::print("{}, 1 thread, {} s of tuning a case\n\n", describe(host_target()), options.tuning_seconds);
   const std::vector<Peer> peers(libraries.begin(), libraries.end());
   for (std::vector<Case> cases : {listed_cases(), random_cases(options.seed)}) {
-    std::erase_if(cases, [&](const Case& test) { return test.name().find(only) == std::string::npos; });
+    std::erase_if(cases, [&](const Case& test) { return !test.name().contains(only); });
     time_cases(cases, peers, options);
   }
 } catch (const std::exception& error) {

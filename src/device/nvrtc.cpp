@@ -58,7 +58,7 @@ std::vector<std::int64_t> parameter_bytes_in(const std::string& ptx, const std::
   for (std::size_t at = list.find(".param "); at != std::string::npos; at = list.find(".param ", at + 1)) {
     const std::string parameter = list.substr(at, list.find(',', at) - at);
     std::size_t type = 0;
-    while (std::string_view("bfsu").find(parameter.at(type + 1)) == std::string_view::npos) {
+    while (!std::string_view("bfsu").contains(parameter.at(type + 1))) {
       type = parameter.find('.', type + 1);
     }
     const std::size_t bracket = parameter.find('[');

@@ -16,7 +16,7 @@ std::string macro_name(std::string name) {
 
 std::string macro_body(const std::string& text) {
   const auto is_control = [](unsigned char letter) { return letter < ' '; };
-  if (std::ranges::none_of(text, is_control) && !text.ends_with('\\') && text.find("/*") == std::string::npos &&
+  if (std::ranges::none_of(text, is_control) && !text.ends_with('\\') && !text.contains("/*") &&
       std::ranges::count(text, '"') % 2 == 0 && std::ranges::count(text, '\'') % 2 == 0) {
     return text;
   }

@@ -40,7 +40,7 @@ void require_shallow(std::string_view text, const std::string& source) {
 
 Json parse_json(std::string_view text, const std::string& source, const Json::parser_callback_t& visit) {
   require_shallow(text, source);
-  const bool plain = text.find("NaN") == std::string_view::npos && text.find("Infinity") == std::string_view::npos;
+  const bool plain = !text.contains("NaN") && !text.contains("Infinity");
   const std::string mended = plain ? "" : with_nulls_for_python_numbers(text);
   if (!plain) text = mended;
   try {

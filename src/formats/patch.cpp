@@ -45,9 +45,7 @@ std::string indent_after(Lines lines) {
   const bool opens =
       is_code(line) && (line.ends_with(':') || trimmed_line(line.substr(0, line.find('#'))).ends_with(':'));
   if (opens && following.size() > own.size()) return std::string(following);
-  return opens && line.ends_with(':') && line.find('#') == std::string::npos
-             ? own + (own.ends_with('\t') ? "\t" : "    ")
-             : own;
+  return opens && line.ends_with(':') && !line.contains('#') ? own + (own.ends_with('\t') ? "\t" : "    ") : own;
 }
 
 // What becomes of the first of `lines`. Line 0 is an empty one.

@@ -35,7 +35,7 @@ space::Value field_value(std::string_view field, const space::Knobs& names) {
 std::string python_repr(const space::Value& value) {
   const auto* text = std::get_if<std::string>(&value);
   if (text == nullptr) return space::python_text(value);
-  const char quote = text->find('\'') != std::string::npos && text->find('"') == std::string::npos ? '"' : '\'';
+  const char quote = text->contains('\'') && !text->contains('"') ? '"' : '\'';
   std::string spelled(1, quote);
   for (const char letter : *text) {
     if (letter == quote || letter == '\\') spelled += '\\';

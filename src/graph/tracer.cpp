@@ -124,6 +124,7 @@ Traced Graph::input(std::string name, DType dtype, Shape shape, const Layout& la
   return {*this, node};
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the graph
 Traced Graph::constant(const Tensor& value) { return graph::Tracer::add_constant(*this, value.copy()); }
 
 void Graph::output(std::string name, const Traced& value, const Layout& layout) {

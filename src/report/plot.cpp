@@ -44,7 +44,8 @@ class Axis {
     const double span = high_ - low_;
     std::vector<double> values;
     if (logarithmic_) {
-      for (double power = std::floor(low_); power <= high_; power += std::ceil(span / most)) {
+      const auto step = static_cast<int>(std::ceil(span / most));
+      for (auto power = static_cast<int>(std::floor(low_)); power <= high_; power += step) {
         for (const double digit : span < 2.5 ? std::vector{1.0, 2.0, 5.0} : std::vector{1.0})
           values.push_back(digit * std::pow(10, power));
       }

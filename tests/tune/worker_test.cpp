@@ -48,7 +48,7 @@ class Workers : public ::testing::Test {
     for (std::string id; ids >> id;) {
       std::string line;
       std::getline(std::ifstream("/proc/" + id + "/stat"), line);
-      if (!line.empty() && line.find(") Z") == std::string::npos) return false;
+      if (!line.empty() && !line.contains(") Z")) return false;
     }
     return true;
   }

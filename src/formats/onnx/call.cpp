@@ -35,6 +35,7 @@ Number only_number(const std::vector<Number>& numbers, int position) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the graph
 Traced Context::constant(const Tensor& value) {
   if (value.size() > 1) return graph::Tracer::add_constant(graph, value);
   return graph::literal(graph, value.dtype(), value.shape(), value.size() == 1 ? graph::first_bits(value) : 0);

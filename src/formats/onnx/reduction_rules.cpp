@@ -125,8 +125,8 @@ Traced group_normalization(Call& call) {
   const std::int64_t groups = call.integer("num_groups");
   const std::int64_t pixels = graph::count_along(x, axes_after(2, x));
   const auto grouped = [&](const Traced& parameter) { return reshape(parameter, {groups, -1, 1}); };
-  const Traced y = layer_norm(reshape(x, {x.shape()[axis_among(0, x.ndim())], groups, -1, pixels}), grouped(call[1]), grouped(call[2]),
-                              {2, 3}, call.real("epsilon", 1e-5));
+  const Traced y = layer_norm(reshape(x, {x.shape()[axis_among(0, x.ndim())], groups, -1, pixels}), grouped(call[1]),
+                              grouped(call[2]), {2, 3}, call.real("epsilon", 1e-5));
   return astype(reshape(y, x.shape()), call[0].dtype());
 }
 

@@ -14,7 +14,7 @@ namespace {
 // Large scores are computed in blocks of queries, whose kernel can learn where it is only from a table.
 Traced query_positions(const Traced& q, const Shape& square) {
   constexpr std::int64_t most_counted = 1 << 20;
-  const Traced counted = graph::iota(q.graph(), i32, square, 0);
+  Traced counted = graph::iota(q.graph(), i32, square, 0);
   if (counted.size() <= most_counted) return counted;
   return graph::table_along(counted, 0, i32, graph::axes_from(0, static_cast<int>(square[0])));
 }

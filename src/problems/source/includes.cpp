@@ -63,7 +63,7 @@ class IncludeScan {
     stream << std::ifstream(path, std::ios::binary).rdbuf();
     const std::string contents = std::move(stream).str();
     hasher_.add(tensmith::digest(contents));
-    if (contents.find('\0') == std::string::npos) scan(contents, path.parent_path());
+    if (!contents.contains('\0')) scan(contents, path.parent_path());
   }
 
   std::vector<fs::path> folders_;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "codegen/elementwise.h"
+#include "ir/math/bits.h"
 
 namespace tensmith::codegen {
 
@@ -23,11 +24,15 @@ ir::Value Combination::identity(int lanes) const {
 
 ir::Value Combination::operator()(ir::Value earlier, ir::Value later) const {
   const auto apply = [&](graph::Op op) { return apply_elementwise(*b_, op, dtype_, dtype_, {earlier, later}); };
+  // `min` and `max` pass on an earlier NaN. One whose bits are all set takes an OR to bring in, and no blend.
+  const auto keeping_nans = [&](ir::Value extreme) {
+    return b_->select(ir::math::is_nan(later), b_->constant_bits(extreme.type, {~std::uint64_t{0}}), extreme);
+  };
   switch (combiner_) {
     case Combiner::sum: return apply(graph::Op::add);
     case Combiner::product: return apply(graph::Op::multiply);
-    case Combiner::min: return apply(graph::Op::minimum);
-    case Combiner::max: return apply(graph::Op::maximum);
+    case Combiner::min: return is_float(dtype_) ? keeping_nans(b_->min(later, earlier)) : apply(graph::Op::minimum);
+    case Combiner::max: return is_float(dtype_) ? keeping_nans(b_->max(later, earlier)) : apply(graph::Op::maximum);
     default: return b_->max(later, earlier);
   }
 }

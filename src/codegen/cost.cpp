@@ -27,6 +27,15 @@ double access_instructions(const Body& body, Access access, const Index& index, 
   }
 }
 
+// A choice along the vectors is settled as the code is written only if one tile spans the axis. Otherwise each vector
+// tests its lanes, and the one on the seam takes a mask, which few CPUs have for narrow elements.
+double guard_instructions(const Body& body, const Expr& load, const TileShape& tile) {
+  const auto [row_axis, vector_axis, lanes] = tile.arrangement;
+  const std::int64_t vectors = ceil_div(body.extent(vector_axis), lanes);
+  if (load.guard == no_expr || !body[load.guard].varies_along(vector_axis) || vectors <= tile.vectors) return 0;
+  return 2 + (size_of(load.dtype) < 4 ? 4.0 * lanes : 2) / real(vectors);
+}
+
 double copies_in_tile(AxisSet axes, const TileShape& tile) {
   const auto along = [&](int axis, int count) { return (axes & axis_bit(axis)) != 0 ? count : 1; };
   return along(tile.arrangement.row_axis, tile.rows) * along(tile.arrangement.vector_axis, tile.vectors);
@@ -55,7 +64,8 @@ double instructions_for(const Body& body, const std::vector<ExprId>& exprs, cons
     const Expr& expr = body[id];
     const double each =
         expr.kind == Expr::Kind::load
-            ? access_instructions(body, access_of(body, expr, tile.arrangement, tile.rows), expr.index, tile)
+            ? access_instructions(body, access_of(body, expr, tile.arrangement, tile.rows), expr.index, tile) +
+                  guard_instructions(body, expr, tile)
             : instructions_for(body, expr);
     total += each * copies_in_tile(expr.axes, tile);
   }

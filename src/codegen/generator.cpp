@@ -10,6 +10,7 @@
 #include "codegen/lower.h"
 #include "codegen/map_reduce/generator.h"
 #include "codegen/scatter.h"
+#include "codegen/seams.h"
 
 namespace tensmith::codegen {
 namespace {
@@ -68,6 +69,7 @@ std::unique_ptr<Generator> make_generator(const graph::Graph& kernel, const Targ
   }
   if (fft::suits(*body)) return fft::make_generator(std::move(*body), target, threads);
   if (contraction::suits(*body)) return contraction::make_generator(std::move(*body), target, threads);
+  if (auto stretches = split_at_seams(kernel, *body, target, threads)) return stretches;
   return map_reduce::make_generator(std::move(*body), target, threads);
 }
 

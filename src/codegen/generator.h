@@ -20,6 +20,8 @@ struct Knob {
   std::vector<std::int64_t> values;
   std::vector<std::string> names;  // if any, users and the store see these in place of the values
   bool is_set_by_starts = false;   // the default is sought from each start with this knob as it is there
+
+  bool operator==(const Knob&) const = default;
 };
 
 // One value for each knob, in order.

@@ -47,13 +47,18 @@ Access access_of(const Body& body, const Store& store, const Arrangement& arrang
 }
 
 int lanes_along(const Body& body, int axis, const Target& target) {
+  // Where one tile spans the axis, its choices are constants.
+  constexpr std::int64_t longest_spanned = 64;
   int widest = 1;
   for (const Expr& expr : body.exprs) {
     if (!expr.varies_along(axis) || expr.kind == Kind::axis) continue;
+    if (expr.kind == Kind::negative && body.extent(axis) <= longest_spanned) continue;
     const bool is_index = expr.kind == Kind::quotient || expr.kind == Kind::checked || expr.kind == Kind::negative;
     widest = std::max(widest, is_index ? 4 : size_of(register_type(expr.dtype)));
   }
-  for (const Store& store : body.stores) widest = std::max(widest, size_of(body[store.value].dtype));
+  for (const Store& store : body.stores) {
+    if ((store.axes & axis_bit(axis)) != 0) widest = std::max(widest, size_of(body[store.value].dtype));
+  }
   const auto extent = static_cast<std::uint64_t>(std::max<std::int64_t>(body.extent(axis), 2));
   return static_cast<int>(std::min<std::uint64_t>(target.vector_bytes / widest, std::bit_ceil(extent)));
 }
@@ -134,7 +139,14 @@ ir::Value Point::compute(const Expr& expr) {
       const auto bits = static_cast<std::uint64_t>(expr.number);
       return from_memory(b_, b_.constant_bits({memory_type(expr.dtype)}, {bits}), expr.dtype);
     }
-    case Kind::coordinate: return b_.convert(spread(address(expr.index)), expr.dtype);
+    case Kind::coordinate: {
+      const Address at = address(expr.index);
+      if (at.stride == 0 || at.scattered) return b_.convert(spread(at), expr.dtype);
+      // The vectors of a row share one broadcast.
+      const std::int64_t skipped = at.stride * vector_ * arrangement_.lanes;
+      const ir::Type type{expr.dtype, arrangement_.lanes};
+      return b_.convert(at.first - skipped, expr.dtype) + (b_.ramp(type, at.stride) + skipped);
+    }
     case Kind::negative: return spread(address(expr.index)) < 0;
     case Kind::load: return from_memory(b_, load(expr), expr.dtype);
     case Kind::apply: {

@@ -27,7 +27,7 @@ struct Coordinate {
 //
 //   input        a tensor that Graph::inputs describes
 //   literal      `bits`, everywhere
-//   iota         the index along axes[0]; i32 or i64
+//   iota         the index along axes[0], in an integer dtype that holds it
 //   view         operand[coordinates(index)], always in range: transposes, slices, flips and broadcasts
 //   reshape      the operand's elements, in row-major order
 //   concatenate  two or more operands joined along axes[0]
@@ -65,6 +65,16 @@ struct Node {
                     self.bits);
   }
 };
+
+// A view of the box of this shape at the origin of node `id`. The offsets of its coordinates move the box.
+inline Node box_of(NodeId id, DType dtype, const Shape& shape) {
+  Node box{Op::view, dtype, shape, {id}};
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+    box.coordinates.push_back({0, std::vector<std::int64_t>(shape.size())});
+    box.coordinates[axis].steps[axis] = shape[axis] > 1 ? 1 : 0;
+  }
+  return box;
+}
 
 // Where a view's elements lie, if its operand's have these strides.
 inline Strides strides_through(const Node& view, const Strides& operand) {

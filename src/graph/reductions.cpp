@@ -56,20 +56,33 @@ Traced extreme(std::string_view name, const Traced& x, Combiner combiner, const 
   return with_keepdims(reduce(x, combiner, axes), axes, keepdims);
 }
 
-// The first position that holds the extreme. If there is a NaN, that is the extreme, and equals nothing.
+// Where x falls short of its extreme, in one comparison. If there is a NaN, that is the extreme.
+Traced falls_short(const Traced& x, Combiner combiner, const std::vector<int>& axes) {
+  const Traced best = reduce(x, combiner, axes);
+  if (!is_float(x.dtype())) return x != best;
+  const double worst = (combiner == Combiner::max ? -1 : 1) * std::numeric_limits<double>::infinity();
+  const Traced bound = where(isnan(best), -worst, nextafter(best, worst));
+  return combiner == Combiner::max ? x <= bound : x >= bound;
+}
+
+// The first position that holds the extreme is the one furthest from the end.
 Traced position_of_extreme(std::string_view name, const Traced& x, Combiner combiner, const Axes& axis, bool keepdims) {
+  static constexpr std::array position_dtypes = {u8, u16, i32, i64};
   const auto axes = occupied_axes(name, x, axis);
   const std::int64_t count = graph::count_along(x, axes);
-  const DType dtype = graph::fits(count, i32) ? i32 : i64;
+  // Positions that are no wider than the values leave them all their lanes.
+  const DType dtype = *std::ranges::find_if(position_dtypes, [&](DType candidate) {
+    return graph::fits(count, candidate) && size_of(candidate) >= std::min(size_of(x.dtype()), 4);
+  });
   std::optional<Traced> position;
   for (const int next : axes) {
     const Traced index = graph::iota(x.graph(), dtype, x.shape(), next);
     position = position ? *position * x.shape()[next] + index : index;
   }
-  Traced found = x == reduce(x, combiner, axes);
-  if (is_float(x.dtype())) found = found | isnan(x);
-  const Traced first = reduce(where(found, position ? Operand(*position) : 0, count), Combiner::min, axes);
-  return with_keepdims(astype(first, i64), axes, keepdims);
+  const Operand remaining = position ? Operand(count - *position) : 1;
+  const Traced most = reduce(astype(where(falls_short(x, combiner, axes), 0, remaining), dtype), Combiner::max, axes);
+  // In a row of the worst infinity, all fall short.
+  return with_keepdims(astype(where(most == 0, 0, count - most), i64), axes, keepdims);
 }
 
 // Calls `statistic` with x in the dtype to compute in, and with the resolved axes.

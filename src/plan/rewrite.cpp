@@ -42,12 +42,7 @@ std::optional<Op> pairwise_op(graph::Combiner combiner) {
 
 // The slices of a reduction's operand that it combines.
 std::vector<Node> slices_of(const Node& reduction, const Shape& shape) {
-  Node first{Op::view, reduction.dtype, reduction.shape, reduction.operands};
-  for (std::size_t axis = 0; axis < shape.size(); ++axis) {
-    first.coordinates.push_back({0, std::vector<std::int64_t>(shape.size())});
-    first.coordinates[axis].steps[axis] = reduction.shape[axis] > 1 ? 1 : 0;
-  }
-  std::vector<Node> slices = {first};
+  std::vector<Node> slices = {graph::box_of(reduction.operands[0], reduction.dtype, reduction.shape)};
   for (const int axis : reduction.axes) {
     const std::size_t count = slices.size();
     for (std::size_t i = count; i < count * shape[axis]; ++i) {

@@ -31,8 +31,10 @@ std::vector<std::int64_t> sizes_in(std::string_view text) {
   return sizes;
 }
 
-// About the logarithm of their ratio, but finite at 0.
-double disparity(std::int64_t a, std::int64_t b) { return a == b ? 0 : std::abs(std::asinh(a) - std::asinh(b)); }
+// About the ratio of the larger to the smaller, but finite at 0.
+double disparity(std::int64_t a, std::int64_t b) {
+  return (static_cast<double>(std::max(a, b)) + 0.5) / (static_cast<double>(std::min(a, b)) + 0.5);
+}
 
 }  // namespace
 
@@ -51,10 +53,10 @@ Entry Store::read_entry(const Statement& row) const {
   return entry;
 }
 
-// At most `most` problems with a winner whose `column` is `value`, other than `key` itself, the most alike first.
-// A family may have thousands, so only what ranks them is read of all.
-std::vector<Entry> Store::winners_like(const Key& key, const char* column, const std::string& value,
-                                       std::size_t most) const {
+// The problems with a winner whose `column` is `value`, other than `key` itself, the most alike first. A family may
+// have thousands, so only what ranks them is read of all.
+Entries Store::winners_like(Key key, const char* column, std::string value) const {
+  if (!connection_ || value.empty()) co_return;
   std::vector<std::tuple<std::int64_t, double, double, std::int64_t, std::int64_t>> ranks;
   Statement candidate = connection_->query(
       fmt::format("SELECT 2 * (device != ?) + (version != ?), threads, sizes, fingerprint != ?, id FROM problems "
@@ -65,22 +67,22 @@ std::vector<Entry> Store::winners_like(const Key& key, const char* column, const
     const std::vector<std::int64_t> sizes = sizes_in(candidate.text(2));
     if (sizes.size() != key.sizes.size()) continue;
     const double distance =
-        std::ranges::fold_left(std::views::zip_transform(disparity, sizes, key.sizes), 0.0, std::plus());
+        std::ranges::fold_left(std::views::zip_transform(disparity, sizes, key.sizes), 1.0, std::multiplies());
     ranks.emplace_back(candidate.integer(0), disparity(candidate.integer(1), key.threads), distance,
                        candidate.integer(3), candidate.integer(4));
   }
   std::ranges::sort(ranks);
 
-  std::vector<Entry> entries;
   for (const std::int64_t id : std::views::elements<4>(ranks)) {
-    Statement row = connection_->query(
-        fmt::format("SELECT {} FROM problems LEFT JOIN winners ON id = problem WHERE id = ?", entry_columns), id);
-    if (!row.step()) continue;
-    Entry entry = read_entry(row);
-    if (entry.winner && !same_problem(entry.key, key)) entries.push_back(std::move(entry));
-    if (entries.size() == most) break;
+    std::optional<Entry> entry;
+    // The statement ends here, so that it holds no lock while the caller works.
+    if (Statement row = connection_->query(
+            fmt::format("SELECT {} FROM problems LEFT JOIN winners ON id = problem WHERE id = ?", entry_columns), id);
+        row.step()) {
+      entry = read_entry(row);
+    }
+    if (entry && entry->winner && !same_problem(entry->key, key)) co_yield std::move(*entry);
   }
-  return entries;
 }
 
 bool same_problem(const Key& a, const Key& b) {
@@ -122,15 +124,17 @@ std::optional<Winner> Store::winner(const Key& key) const {
 std::string Store::why_no_winner(const Key& key) const {
   if (!connection_) return "never tuned";
   if (!challengers(key).empty()) return "its merged winner has not been checked here";
-  const std::vector<Entry> others = winners_like(key, "fingerprint", key.fingerprint, 1);
-  if (!others.empty()) return "tuned only " + describe_difference(others.front().key, key);
-  const bool edited = !winners_like(key, "label", key.label, 1).empty();
+  Entries others = winners_like(key, "fingerprint", key.fingerprint);
+  if (const auto other = others.begin(); other != others.end())
+    return "tuned only " + describe_difference((*other).key, key);
+  Entries namesakes = winners_like(key, "label", key.label);
+  const bool edited = namesakes.begin() != namesakes.end();
   return edited ? "tuned only with another definition under this name" : "never tuned";
 }
 
-std::vector<Entry> Store::nearest(const Key& key) const {
-  if (!connection_ || key.family.empty()) return {};
-  return winners_like(key, "family", key.family, 16);
+Entries Store::nearest(Key key) const {
+  constexpr int most = 16;
+  co_yield std::ranges::elements_of(winners_like(key, "family", key.family) | std::views::take(most));
 }
 
 std::vector<Trial> Store::trials(const Key& key) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <generator>
 #include <optional>
 #include <string>
 #include <vector>
@@ -19,6 +20,9 @@ struct Entry {
 };
 
 // The results database. Many processes may use one file at once; one Store serves one thread at a time.
+// Read as they are asked for.
+using Entries = std::generator<Entry, void, std::allocator<Entry>>;
+
 class Store {
  public:
   // An empty `path` means TENSMITH_DB, or else results.db in the user's data folder.
@@ -38,7 +42,7 @@ class Store {
   // "never tuned", or how the nearest winner of this problem differs in device, threads, version or definition.
   std::string why_no_winner(const Key& key) const;
   // Up to 16 of the family's other winners, the most alike first: by device, threads, then ratios of sizes.
-  std::vector<Entry> nearest(const Key& key) const;
+  Entries nearest(Key key) const;
   // Oldest first, but merged ones before the rest.
   std::vector<Trial> trials(const Key& key) const;
   bool has_failed(const Key& key, const space::Knobs& knobs) const;
@@ -80,7 +84,7 @@ class Store {
   // From the columns config, value, default_value and objective.
   static std::optional<Winner> read_winner(const Statement& row, int first);
   Entry read_entry(const Statement& row) const;
-  std::vector<Entry> winners_like(const Key& key, const char* column, const std::string& value, std::size_t most) const;
+  Entries winners_like(Key key, const char* column, std::string value) const;
 
   std::filesystem::path path_;
   mutable std::optional<Connection> connection_;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/memory.h"
 #include "codegen/contraction/nest.h"
 #include "codegen/contraction/register_tile.h"
 #include "codegen/cost.h"
@@ -48,7 +49,8 @@ class ContractionModel {
     const double tiles =
         sum_over_tiles(rows_, s_.rows, vectors_, s_.vectors,
                        [&](std::int64_t rows, std::int64_t vectors) { return tile_cycles(rows, vectors); });
-    const double compute = outer * (tiles + lhs_packing_cycles()) + rhs_packing_cycles() + first_block_cycles();
+    const double compute =
+        outer * (tiles + lhs_packing_cycles()) + rhs_packing_cycles() + first_block_cycles() + column_walk_cycles();
     return overlapped(compute, memory_cycles());
   }
 
@@ -60,7 +62,11 @@ class ContractionModel {
   double operand_instructions(std::int64_t rows, std::int64_t vectors) const {
     const bool masked = s_.pack_rhs == 0 && vectors == (vectors_ - 1) % s_.vectors + 1 &&
                         body_.extent(arrangement_.vector_axis) % arrangement_.lanes != 0;
-    return (masked ? 1 : 0) +
+    // A mask that finds no register evicts a sum.
+    const bool spills = masked && target_.isa != Isa::avx512 && !fits_registers(rows, vectors, target_, 1);
+    return (spills   ? 4 * arithmetic_latency
+            : masked ? 1
+                     : 0) +
            (s_.pack_lhs != 0 ? real(rows) : instructions_for(body_, roles_.lhs_work, shape(rows, vectors))) +
            (s_.pack_rhs != 0 ? real(vectors) : instructions_for(body_, roles_.rhs_work, shape(rows, vectors)));
   }
@@ -108,7 +114,8 @@ class ContractionModel {
         s_.pack_rhs == 0 && s_.depth > 8 && rhs_run * 2 > real(target_.l1_bytes) / real(s_.depth) ? 3 : 1;
     const double fetch = irregular * transfer_cycles(real(vectors * arrangement_.lanes) * element_,
                                                      1.8 * rhs_block + lhs_strip, target_) +
-                         transfer_cycles(lhs_strip / real(s_.depth), 2 * lhs_strip, target_);
+                         transfer_cycles(lhs_strip / real(s_.depth), 2 * lhs_strip, target_) *
+                             (s_.pack_lhs == 0 && walks_columns() ? 4 : 1);
     constexpr double exposed = 0.08;
     const double step =
         std::max(busiest, fetch) + exposed * (std::min(busiest, fetch) + operands / 2 + 1 / real(s_.unroll));
@@ -130,7 +137,11 @@ class ContractionModel {
 
   double lhs_packing_cycles() const {
     if (s_.pack_lhs == 0) return 0;
-    return packing_cycles(nest_.lhs_packing(), roles_.lhs_work, column_blocks() * taps_ * real(rows_ * depth_));
+    // Each tile of rows fetches the lines of a column again.
+    constexpr double cycles_per_line = 3;
+    const double elements = column_blocks() * taps_ * real(rows_ * depth_);
+    return packing_cycles(nest_.lhs_packing(), roles_.lhs_work, elements) +
+           (walks_columns() ? cycles_per_line * elements / real(s_.rows) : 0);
   }
 
   // Tasks that share columns each pack them.
@@ -157,6 +168,29 @@ class ContractionModel {
     return cold_cycles(elements * element_, target_) / 2;
   }
 
+  // The bytes between one step of lhs and the next.
+  std::int64_t lhs_pitch() const {
+    std::int64_t pitch = 0;
+    for (const ExprId id : roles_.lhs_work) {
+      if (body_[id].kind == Expr::Kind::load)
+        pitch = std::max(pitch, std::abs(body_[id].index.coefficient(roles_.depth_axis)) * element_);
+    }
+    return pitch;
+  }
+
+  bool walks_columns() const { return lhs_pitch() > cache_line_bytes; }
+
+  // A tile that walks down a column of lhs waits for each line. The shorter a block is, the more it looks like one
+  // stream to a prefetcher.
+  double column_walk_cycles() const {
+    constexpr double bytes_followed = 32768;
+    constexpr double cycles_per_line = 40;
+    const double bytes = real(body_.volume(body_[roles_.lhs].axes)) / taps_ * element_;
+    if (!walks_columns() || bytes <= real(target_.l2_bytes)) return 0;
+    const double waiting = std::min(1.0, real(lhs_pitch() * s_.depth) / bytes_followed);
+    return waiting * cycles_per_line * column_blocks() * bytes / cache_line_bytes;
+  }
+
   // What comes from beyond the block. Short runs and many streams both cost more than their bytes.
   double memory_cycles() const {
     constexpr double bytes_lost_per_run = 256;
@@ -166,7 +200,8 @@ class ContractionModel {
     const double waste = block_columns() < real(task_columns()) ? 1 + bytes_lost_per_run / run : 1;
     // Neighbouring windows overlap, so most of each is in cache.
     const double lhs = real(body_.volume(body_[roles_.lhs].axes)) / taps_ * element_ * column_blocks();
-    const double lhs_waste = nest_.has_partial_sums() ? 1 + bytes_lost_per_run / real(s_.depth * element_) : 1;
+    const double lhs_run = real(s_.depth * (walks_columns() ? rows_ * element_ : element_));
+    const double lhs_waste = nest_.has_partial_sums() ? 1 + bytes_lost_per_run / lhs_run : 1;
     double rhs = rhs_passes() * rhs_elements() * element_;
     const bool is_one_stream = run * 2 <= bytes_lost_per_run && waste == 1;
     const double streams = is_one_stream ? 1 : std::min(2.0, 1 + real(s_.depth) / streams_that_halve_speed);

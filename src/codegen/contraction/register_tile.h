@@ -23,9 +23,9 @@ inline void add_outer_product(const Combination& combine, int rows, const std::f
   }
 }
 
-inline bool fits_registers(std::int64_t rows, std::int64_t vectors, const Target& target) {
+inline bool fits_registers(std::int64_t rows, std::int64_t vectors, const Target& target, int spare = 0) {
   const std::int64_t passing = !target.has_fma() ? 2 : rows == 1 ? 0 : 1;
-  return rows * vectors + std::min(rows, vectors) + passing <= target.vector_registers;
+  return rows * vectors + std::min(rows, vectors) + passing + spare <= target.vector_registers;
 }
 
 }  // namespace tensmith::codegen::contraction

@@ -33,6 +33,20 @@ bool has_long_chains(const Body& body) {
   return std::ranges::any_of(body.exprs, [&](const Expr& expr) { return instructions_for(body, expr) >= long_chain; });
 }
 
+// Where tiles walk down the columns of a matrix, the tasks of a split reduction also serve as blocks of rows that stay
+// in cache from one tile to the next. So many are needed for that.
+std::int64_t cache_blocks(const Body& body, const Target& target) {
+  constexpr std::int64_t most = 256;
+  const bool walks_columns = std::ranges::any_of(body.references(), [&](const Reference& reference) {
+    const std::optional<int> along = body.unit_stride_axis(*reference.index);
+    return along && !body.axes[*along].reduced && body.is_everywhere(reference.axes);
+  });
+  const double caches = bytes_touched(body) / real(target.l2_bytes);
+  return walks_columns && caches > 2
+             ? std::min<std::int64_t>(most, std::bit_ceil(static_cast<std::uint64_t>(2 * caches)))
+             : 1;
+}
+
 class MapReduceGenerator final : public Generator {
  public:
   MapReduceGenerator(Body body, Target target, int threads)
@@ -41,15 +55,25 @@ class MapReduceGenerator final : public Generator {
         threads_(threads),
         passes_{passes_of(body_, false), passes_of(body_, true)} {
     const std::vector<std::int64_t> axes = vector_axes(body_);
+    constexpr std::int64_t most_unrolled = 16;
     std::int64_t most_vectors = 1;
+    std::vector<std::int64_t> unrolls;
     std::vector<std::int64_t> rows = {1};
     for (const std::int64_t axis : axes) {
       const Arrangement& arrangement = arrangements_[axis] = arrange(body_, static_cast<int>(axis), target_);
-      most_vectors = std::max(most_vectors, ceil_div(body_.extent(arrangement.vector_axis), arrangement.lanes));
+      const std::int64_t vectors = ceil_div(body_.extent(arrangement.vector_axis), arrangement.lanes);
+      most_vectors = std::max(most_vectors, vectors);
+      // A tile that spans a parallel axis sweeps memory once, where one just short of that sweeps it twice.
+      for (const std::int64_t spanning : {vectors, ceil_div(vectors, 2)}) {
+        if (!body_.reduced.empty() && !body_.axes[axis].reduced && spanning <= most_unrolled)
+          unrolls.push_back(spanning);
+      }
       for (const std::int64_t count : up_to(body_.extent(arrangement.row_axis), {2, 3, 4, 8, 16}))
         rows.push_back(count);
     }
     std::ranges::sort(rows);
+    unrolls.append_range(up_to(most_vectors, {1, 2, 3, 4, 6, 8, 12, most_unrolled}));
+    std::ranges::sort(unrolls);
     const bool can_keep = std::ranges::any_of(passes_[1], [](const Pass& pass) { return !pass.saved.empty(); });
     const bool scans = std::ranges::contains(body_.exprs, Expr::Kind::scan, &Expr::kind);
     const bool stores_everywhere =
@@ -59,13 +83,17 @@ class MapReduceGenerator final : public Generator {
     table_.offer("axis", &Schedule::axis, axes);
     table_.offer("wide", &Schedule::wide,
                  up_to(has_long_chains(body_) ? std::bit_floor<std::uint64_t>(most_vectors) : 1, {1, 2, 4}));
-    table_.offer("unroll", &Schedule::unroll, up_to(most_vectors, {1, 2, 3, 4, 6, 8, 12, 16}));
+    table_.offer("unroll", &Schedule::unroll, unrolls);
     table_.offer("rows", &Schedule::rows, rows);
     table_.offer("keep", &Schedule::keep, switch_if(can_keep));
     table_.offer("prefetch", &Schedule::prefetch, up_to(exceeds(target_.l1_bytes) ? 2 : 0, {0, 1, 2}));
     table_.offer("stream", &Schedule::stream, switch_if(stores_everywhere && exceeds(2 * target_.l2_bytes)));
-    table_.offer("tasks", &Schedule::tasks, task_counts(threads));
-    table_.offer("split", &Schedule::split, switch_if(threads > 1 && !body_.reduced.empty() && !scans));
+    std::vector<std::int64_t> tasks = task_counts(threads);
+    const bool can_split = !body_.reduced.empty() && !scans;
+    if (const std::int64_t blocks = cache_blocks(body_, target_); can_split && blocks > tasks.back())
+      tasks.push_back(blocks);
+    table_.offer("tasks", &Schedule::tasks, tasks);
+    table_.offer("split", &Schedule::split, switch_if(can_split && tasks.back() > 1));
   }
 
   std::string_view name() const override { return "map_reduce"; }

@@ -1,22 +1,25 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "base/memory.h"
 #include "codegen/cost.h"
+#include "codegen/knob_table.h"
 #include "codegen/map_reduce/accumulators.h"
 #include "codegen/map_reduce/nest.h"
 
 namespace tensmith::codegen::map_reduce {
 namespace {
 
-bool is_sensible(const Nest& nest) {
+bool is_sensible(const Nest& nest, int threads) {
   constexpr std::int64_t most_shared_results = 1 << 16;
   const Schedule& s = nest.schedule;
   const auto [row_axis, vector_axis, lanes] = nest.arrangement;
   if (s.rows > nest.body.extent(row_axis) || s.unroll > ceil_div(nest.body.extent(vector_axis), lanes)) return false;
   if (s.wide > 1 && lanes >= 2 * nest.body.extent(vector_axis)) return false;
   if (s.tasks > 1 && nest.partition.tasks() == 1) return false;
+  if (s.split == 0 && s.tasks > task_counts(threads).back()) return false;
   if (s.stream != 0 && s.prefetch == 2) return false;
   return s.split == 0 ||
          (s.tasks > 1 && s.keep == 0 && nest.body.volume(set_of(nest.body.parallel)) <= most_shared_results);
@@ -38,9 +41,36 @@ double crowding(std::int64_t lines, std::int64_t stride) {
   return std::max(1.0, static_cast<double>(lines * std::gcd(stride, bytes_per_way)) / (ways_to_spare * bytes_per_way));
 }
 
+// What the memory system fetches in vain when a loop moves on, and leaves a gap of so many bytes behind each run.
+double bytes_lost_per_run(const Nest& nest, const Reference& reference, double gap, const Target& target) {
+  constexpr std::int64_t most_runs_followed = 64;
+  constexpr double bytes_read_past = 512;
+  const Body& body = nest.body;
+  const bool is_announced = nest.schedule.prefetch > (reference.is_store ? 1 : 0) && nest.passes.size() <= 2;
+  const double least = is_announced ? 32 : 128;
+  if (body.volume(set_of(body.reduced)) <= most_runs_followed || bytes_touched(body) <= real(2 * target.l2_bytes))
+    return least;
+  // Prefetchers read on past the end of a run, which serves only if the next tile comes soon.
+  const bool is_blocked = bytes_touched(body) * nest.partition.largest_share() <= real(target.l2_bytes);
+  return is_blocked ? least / 2 : std::max(least, std::min(gap, bytes_read_past));
+}
+
+// Where long rows are only read, and from beyond the second cache, each further stream keeps more requests in flight.
+bool gains_from_streams(const Nest& nest, std::int64_t runs, std::int64_t stride, const Target& target) {
+  constexpr std::int64_t most_streams = 8;
+  constexpr std::int64_t long_row_bytes = 2048;
+  if (std::abs(stride) < long_row_bytes) return false;
+  std::int64_t streams = 0;
+  for (const Reference& reference : nest.body.references()) {
+    if (!nest.body.is_everywhere(reference.axes)) continue;
+    if (reference.is_store) return false;
+    streams += runs;
+  }
+  return streams <= most_streams && bytes_touched(nest.body) > real(2 * target.l2_bytes);
+}
+
 // How many bytes an access moves for each that it needs.
-double waste(const Nest& nest, const Reference& reference) {
-  constexpr double bytes_lost_per_run = 128;
+double waste(const Nest& nest, const Reference& reference, const Target& target) {
   constexpr double cost_of_another_stream = 0.08;
   const Body& body = nest.body;
   const auto [row_axis, vector_axis, lanes] = nest.arrangement;
@@ -53,26 +83,37 @@ double waste(const Nest& nest, const Reference& reference) {
   const int across = *along == vector_axis ? row_axis : vector_axis;
   const std::int64_t stride = reference.index->coefficient(across) * size;
   const std::int64_t runs = std::abs(stride) > cache_line_bytes ? nest.tiling[across] : 1;
+  if (*along == innermost && gains_from_streams(nest, runs, stride, target)) return 0.55 + 0.45 / real(runs);
   if (*along == innermost) return 1 + cost_of_another_stream * static_cast<double>(runs - 1) * crowding(runs, stride);
   // The innermost loop leaves each run behind, and comes back to its cache lines only much later.
   const std::int64_t run = nest.tiling[*along] * size;
   if (nest.tiling[*along] >= body.extent(*along)) return 1;
-  const double lost = nest.schedule.prefetch > (reference.is_store ? 1 : 0) && nest.passes.size() <= 2
-                          ? bytes_lost_per_run / 4
-                          : bytes_lost_per_run;
+  const double gap = real(std::abs(reference.index->coefficient(innermost)) * size - run);
+  const double lost = bytes_lost_per_run(nest, reference, gap, target);
   return 1 + std::min(8.0, lost / static_cast<double>(run)) * (run < cache_line_bytes ? crowding(runs, stride) : 1);
 }
 
-double traffic(const Nest& nest) {
+double traffic(const Nest& nest, const Target& target) {
   double useful = 0;
   double moved = 0;
   for (const Reference& reference : nest.body.references()) {
     const auto bytes =
         static_cast<double>(nest.body.volume(reference.axes) * size_of(nest.body.arguments[reference.argument].dtype));
     useful += bytes;
-    moved += bytes * waste(nest, reference);
+    moved += bytes * waste(nest, reference, target);
   }
   return bytes_touched(nest.body) * moved / useful;
+}
+
+// Each task of a split reduction writes its share, and each task of a later pass reads them all.
+double shared_bytes(const Nest& nest) {
+  const double tasks = real(nest.partition.tasks());
+  double moves = 0;
+  for (double readers = 0; const Pass& pass : nest.passes | std::views::reverse) {
+    for (const ExprId id : pass.anchors) moves += (2 + readers) * size_of(nest.body[id].dtype);
+    readers += &pass == &nest.passes.back() ? 1 : tasks;
+  }
+  return moves * tasks * real(nest.body.volume(set_of(nest.body.parallel)));
 }
 
 struct Work {
@@ -139,7 +180,7 @@ std::optional<double> estimate(const Nest& nest, const Target& target, int threa
   // Code takes time to compile, so it must earn its keep.
   constexpr double code_around_the_loops = 40;
   constexpr double weight_of_code = 0.1;
-  if (!is_sensible(nest)) return {};
+  if (!is_sensible(nest, threads)) return {};
   const Schedule& s = nest.schedule;
   const Work work = arithmetic(nest, target);
   if (work.code > most_code && s.rows * s.unroll * s.wide > 1) return {};
@@ -154,12 +195,14 @@ std::optional<double> estimate(const Nest& nest, const Target& target, int threa
   const double outer_tiles = tiles_over(nest, nest.body.parallel);
   const double per_core = bytes / static_cast<double>(std::min<std::int64_t>(nest.partition.tasks(), threads));
   const bool uncached = bytes > static_cast<double>(target.l3_bytes);
-  double memory = transfer_cycles(traffic(nest), uncached ? bytes : per_core, target);
+  double memory = transfer_cycles(traffic(nest, target), uncached ? bytes : per_core, target);
+  if (s.split != 0) memory += transfer_cycles(shared_bytes(nest), per_core, target);
   if (s.stream != 0) memory *= uncached ? 0.8 : 1.5;
   const bool several_sweeps = nest.passes.size() > 2;
   if (several_sweeps) {
-    memory +=
-        transfer_cycles(bytes * static_cast<double>(nest.passes.size() - 2) / 2, bytes / outer_tiles + kept, target);
+    const double revisited = s.split != 0 ? bytes / threads : bytes / outer_tiles + kept;
+    const double moved = revisited > real(target.l2_bytes) ? traffic(nest, target) : bytes;
+    memory += transfer_cycles(moved * static_cast<double>(nest.passes.size() - 2) / 2, revisited, target);
   }
   // Memory and arithmetic overlap, but less so where they come in separate passes.
   const double exposed =

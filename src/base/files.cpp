@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 #include <fstream>
+#include <locale>
 #include <memory>
 #include <random>
 
@@ -17,25 +18,33 @@
 
 namespace tensmith {
 
-std::string read_text(const std::filesystem::path& path) {
-  constexpr std::size_t max_bytes = 1 << 30;
-  constexpr unsigned piece = 1 << 16;
+std::string read_text(const std::filesystem::path& path, std::size_t most_bytes) {
   const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rbe"), gzclose);
   if (!file) reject("cannot read {}: {}", path.string(), std::strerror(errno));
   std::string text;
-  for (int count = piece; count > 0;) {
-    const std::size_t size = text.size();
-    if (size > max_bytes) reject("{} holds more than {} GiB of text", path.string(), max_bytes >> 30);
-    text.resize(size + piece);
-    count = gzread(file.get(), text.data() + size, piece);
+  std::string buffer(1 << 16, '\0');
+  while (gzeof(file.get()) == 0) {
+    const int count = gzread(file.get(), buffer.data(), buffer.size());
     int status = Z_OK;
     if (const char* cause = gzerror(file.get(), &status); status != Z_OK) reject("cannot read {}", cause);
-    text.resize(size + count);
-    if (text.find('\0', size) != std::string::npos)
-      reject("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
+    const std::string_view piece(buffer.data(), count);
+    if (piece.contains('\0')) reject("{} is not UTF-8 text; if it is UTF-16, save it as UTF-8", path.string());
+    if (text.size() + piece.size() > most_bytes)
+      reject("{} holds more than {} MiB of text, the limit for such a file", path.string(), most_bytes >> 20);
+    text += piece;
   }
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   return text;
+}
+
+void require_utf8(std::string_view text, const std::string& source) {
+  const auto* bytes = reinterpret_cast<const char8_t*>(text.data());
+  std::mbstate_t state{};
+  const std::size_t sound = std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+                                .length(state, bytes, bytes + text.size(), text.size());
+  if (sound == text.size()) return;
+  reject("{}:{}: the byte {:#04x} is not UTF-8; save the file as UTF-8", source,
+         1 + std::ranges::count(text.substr(0, sound), '\n'), static_cast<unsigned char>(text[sound]));
 }
 
 void forget_pages(std::string_view mapped) {

@@ -10,8 +10,11 @@
 namespace tensmith {
 
 // A text file's contents, decompressed if it is gzipped and without a UTF-8 byte order mark.
-// Rejects a file that cannot be read, that is over 1 GiB once decompressed, or that holds a zero byte, as UTF-16 does.
-std::string read_text(const std::filesystem::path& path);
+// Rejects a file that cannot be read, that decompresses to over `most_bytes`, or that has a zero byte, as UTF-16 does.
+std::string read_text(const std::filesystem::path& path, std::size_t most_bytes = 1 << 30);
+
+// Rejects text that is not UTF-8, with the line at fault. read_text does not, since source code may be in Latin-1.
+void require_utf8(std::string_view text, const std::string& source);
 
 // A file's bytes as they are. Rejects one that cannot be read.
 MappedFile map_file(const std::filesystem::path& path);

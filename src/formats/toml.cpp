@@ -60,6 +60,16 @@ std::string suggestion(std::string_view word, const std::vector<std::string_view
   return meant ? fmt::format("Did you mean '{}'?", *meant) : fmt::format("Choose from {}.", fmt::join(known, ", "));
 }
 
+// The parser limits how deep arrays nest, but not the parts of a.b.c, and recurses once for each.
+void require_short_keys(std::string_view text, space::Place place) {
+  for (int dots = 0; const char letter : text) {
+    if (letter == '\n') ++place.line;
+    if (letter == '\n' || letter == ',') dots = 0;
+    if (letter == '.' && ++dots == TOML_MAX_NESTED_VALUES)
+      space::reject_at(place, "keys are nested more than {} levels deep", TOML_MAX_NESTED_VALUES);
+  }
+}
+
 }  // namespace
 
 void Toml::expect(bool found, std::string_view what) const {
@@ -133,9 +143,9 @@ space::Value Toml::value() const {
 space::Formula Toml::formula() const { return {space::python_text(value()), text_place_}; }
 
 Toml read_toml(const std::filesystem::path& path) {
-  const std::string text = read_text(path);
   constexpr std::size_t most_bytes = 1 << 20;
-  if (text.size() > most_bytes) reject("{}: a job file may hold at most 1 MiB", path.string());
+  const std::string text = read_text(path, most_bytes);
+  require_short_keys(text, space::start_of(path));
   const TomlReader reader(path);
   try {
     return reader.convert(toml::parse(text), "", space::start_of(path));

@@ -8,6 +8,7 @@
 #include "formats/tsm_expression.h"
 #include "space/evaluate.h"
 #include "space/operators.h"
+#include "space/tokens.h"
 
 namespace tensmith::formats {
 namespace {
@@ -200,7 +201,7 @@ class ScriptReader {
 }  // namespace
 
 Script read_tsm(const std::filesystem::path& path, const Overrides& overrides) {
-  return parse_tsm(read_text(path), path, overrides);
+  return parse_tsm(read_text(path, space::max_source_bytes), path, overrides);
 }
 
 Script parse_tsm(std::string_view text, const std::filesystem::path& path, const Overrides& overrides) {

@@ -7,7 +7,6 @@
 namespace tensmith::space {
 namespace {
 
-constexpr std::size_t max_source_bytes = 4 << 20;
 constexpr std::string_view opening_brackets = "([{";
 constexpr std::string_view closing_brackets = ")]}";
 

@@ -9,6 +9,8 @@
 
 namespace tensmith::space {
 
+constexpr std::size_t max_source_bytes = 4 << 20;
+
 struct Token {
   enum class Kind { name, symbol, literal, imaginary, line_end, end };
 

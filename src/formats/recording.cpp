@@ -83,7 +83,7 @@ Recording Recorder::finish() && {
 double nanoseconds_in(std::string_view unit) {
   const std::string word = lower_case(std::string(unit));
   if (word == "ns" || word == "nanoseconds") return 1;
-  if (word == "us" || word == "µs" || word == "microseconds") return 1e3;
+  if (word == "us" || word == "\u00b5s" || word == "\u03bcs" || word == "microseconds") return 1e3;
   if (word == "ms" || word == "milliseconds" || word == "miliseconds") return 1e6;
   return word == "s" || word == "seconds" ? 1e9 : 0;
 }

@@ -62,15 +62,16 @@ double file_time_unit(const Field& root) {
 Recording read_t4(std::string_view text, const std::string& source, const std::string& objective) {
   // Results leave the document as they are read: the parser's cost per item grows with the length of its array.
   std::vector<Json> results;
+  const auto result_at = [&](std::size_t i) { return Field(results[i], source, fmt::format("results[{}]", i)); };
   std::string member;
   const Json json = parse_json(text, source, [&](int depth, Json::parse_event_t event, Json& value) {
     if (depth == 1 && event == Json::parse_event_t::key) member = value.get<std::string>();
     if (depth != 2 || event != Json::parse_event_t::object_end || member != "results") return true;
     results.push_back(std::move(value));
+    result_at(results.size() - 1)["invalidity"];  // a list of something else is refused before it fills the memory
     return false;
   });
   if (results.empty()) return {};
-  const auto result_at = [&](std::size_t i) { return Field(results[i], source, fmt::format("results[{}]", i)); };
   const std::vector<Field> objectives = result_at(0).items_of("objectives");
   std::string measure = objective;
   if (measure.empty()) measure = objectives.empty() ? "time" : objectives[0].text();

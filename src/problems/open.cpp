@@ -98,8 +98,9 @@ struct FileKind {
 };
 
 constexpr std::array file_kinds = {
-    FileKind{".tsm", open_script}, FileKind{".onnx", open_model}, FileKind{".csv", open_recording},
-    FileKind{".json", open_json},  FileKind{".toml", open_job},   FileKind{".log", open_recording},
+    FileKind{".tsm", open_script},    FileKind{".onnx", open_model}, FileKind{".csv", open_recording},
+    FileKind{".tsv", open_recording}, FileKind{".json", open_json},  FileKind{".toml", open_job},
+    FileKind{".log", open_recording},
 };
 
 bool is_present(const fs::path& path) {

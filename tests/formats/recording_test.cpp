@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "formats/json.h"
+#include "formats/result_table.h"
 #include "formats/t4.h"
 #include "support/outside_data.h"
 #include "support/refusal.h"
@@ -75,6 +76,63 @@ TEST(Recording, ADoubtfulTableIsRefusedWithItsLine) {
                         4));
       },
       refused_with("save it as UTF-8"));
+}
+
+TEST(Recording, FindsTheHeaderAndItsSeparator) {
+  for (const std::string& text : std::vector<std::string>{
+           "b,times,time\n64,9,0.002\n", "\"block, x\";time_us\n64;2\n", "Block (x, y);time_us\n64;2\n",
+           "Matmul results, time (ms)\n\nb,time_us\n64,2\n", "Date,today,Time,12\nb,time_us\n64,2\n",
+           "# b,time_us\n64,2\n", "b,time (\u03bcs)\n64,2\n", "b,time (\u00b5s)\n64,2\n",
+           "b,time_us\n64,9\n\ufeffb,time_us\n64,2\n", std::string(100, '\n') + "b;time_us\n64;2\n"}) {
+    EXPECT_THAT(rows_in(text), ElementsAre("64 2000")) << text;
+  }
+  EXPECT_THAT(rows_in("metric,time_ns\ntime,2\n"), ElementsAre("time 2"));
+  EXPECT_THAT(rows_of(read_result_table("b,Energy\n64,2\n", "t", "energy")), ElementsAre("64 2"));
+}
+
+TEST(Recording, MarksForThousandsAreRefused) {
+  EXPECT_THAT([] { rows_in("b;time_us\n1;980\n2;1.250\n3;2.100\n"); }, refused_with("results:3: time_us is '1.250'"));
+  EXPECT_THAT([] { rows_in("b;time_ms\n512;1,5\n1.024;2,5\n"); }, refused_with("results:3: b is '1.024'"));
+  EXPECT_THAT([] { rows_in("b,time_ms\n512,1.5\n\"1,048,576\",2\n"); }, refused_with("results:3: b is '1,048,576'"));
+  EXPECT_THAT(rows_in("b;time_ns\n1;980\n2;1.250\n3;0.5\n"), ElementsAre("1 980", "2 1.25", "3 0.5"));
+  EXPECT_THAT(rows_in("b,time_ns\n\"8,128\",1\n\"8,16\",2\n"), ElementsAre("8,128 1", "8,16 2"));
+}
+
+TEST(Recording, ACellIsTypedByItsColumn) {
+  EXPECT_THAT(rows_in("a\ttime_ns\n0,5\t1250\n0,25\t2125\n"), ElementsAre("0.25 2125", "0.5 1250"));
+  EXPECT_THAT(rows_in("a,time_ns\n64,1\n64.0,2\n"), ElementsAre("64 2"));
+  EXPECT_THAT(rows_in("a,time_ns\n0011,1\n011,2\n11,3\n"), ElementsAre("0011 1", "011 2", "11 3"));
+  EXPECT_THAT(rows_in("a,time_ns\n3.1,1\n3.10,2\n"), ElementsAre("3.1 1", "3.10 2"));
+}
+
+TEST(Recording, CommentsAndSummariesAreNotConfigurations) {
+  EXPECT_THAT(rows_in("b,time_ns\n64,2\n# 32,1\nauto,3\n# the \"end"), ElementsAre("auto 3", "64 2"));
+  EXPECT_THAT([] { rows_in("b,time_ms\n64,1.8\nAverage,1.8\n"); }, refused_with("results:3: b is 'Average'"));
+  EXPECT_THAT(rows_in("pool,time_ns\nmax,1\naverage,2\n"), ElementsAre("average 2", "max 1"));
+}
+
+TEST(Recording, OtherToolsWordsForNoTimeAreFailures) {
+  for (const std::string word : {"-inf", "Infinity", "-nan", "NA", "#N/A", "#DIV/0!"})
+    EXPECT_THAT(rows_in("b,time_ms\n1," + word + "\n2,InvalidConfig\n"), ElementsAre("1 crashed")) << word;
+}
+
+TEST(Recording, ATableReadsBackAsItWasWritten) {
+  for (const std::string flag : {"-O3", "=1", "'-O3'", "'a'", "#pragma unroll"}) {
+    const std::string text = write_result_table({{{{"-f", flag}}, store::Status::ok, 2}}, "");
+    EXPECT_THAT(rows_in(text), ElementsAre(flag + " 2"));
+    EXPECT_EQ(read_result_table(text, "t", "").parameters.at(0).name, "-f");
+  }
+}
+
+TEST(Recording, ATableMustBeUtf8ThoughSourceCodeNeedNotBe) {
+  const std::string text = "flag,time_ms\n-O2,1.5\ncaf\xe9,1.2\n";
+  EXPECT_THAT([&] { rows_in(text); }, refused_with("results:3: the byte 0xe9 is not UTF-8"));
+  EXPECT_EQ(read_text(testing::ScratchFolder().write("a.c", text)), text);
+}
+
+TEST(Recording, WhatWouldFillTheMemoryIsRefusedEarly) {
+  EXPECT_THAT([] { rows_in("a,time\n" + std::string(2 << 20, ',')); }, refused_with("results:2: this row is longer"));
+  EXPECT_THAT([] { rows_in(R"({"results": [{}, and so on)"); }, refused_with("results[0]: 'invalidity' is missing"));
 }
 
 TEST(Recording, AnInterruptedCacheGivesItsCompleteEntries) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <map>
 
 #include "formats/json.h"
@@ -71,7 +72,8 @@ store::Trial autotvm_trial(space::Knobs knobs, const std::vector<Field>& result)
   if (error != 0) return trial;
   const std::vector<Field> costs = at_least(1, result[0]);
   double seconds = 0;
-  for (const Field& cost : costs) seconds += cost.number() / static_cast<double>(costs.size());
+  for (const Field& cost : costs)
+    seconds += cost.json().is_null() ? INFINITY : cost.number() / static_cast<double>(costs.size());
   if (seconds > 0 && seconds < 1e9) {
     trial.value = trial.cost = 1e9 * seconds;
   } else {
@@ -115,11 +117,13 @@ class AutotvmReader {
 
 }  // namespace
 
-bool is_autotvm_log(std::string_view text) {
-  constexpr std::size_t longest_record = 1 << 16;
+bool is_autotvm_log(std::string_view text) try {
+  constexpr std::size_t longest_record = 1 << 20;
   int line_number = 0;
-  const Json first = Json::parse(next_record(text, line_number).substr(0, longest_record), {}, false);
+  const Json first = parse_json(next_record(text, line_number).substr(0, longest_record), "");
   return (first.contains("i") && first.contains("r")) || (first.contains("input") && first.contains("result"));
+} catch (const InputError&) {
+  return false;
 }
 
 std::vector<AutotvmTask> read_autotvm(std::string_view text, const std::string& source) {

@@ -46,6 +46,12 @@ TEST(Autotvm, GivesEachErrorItsStatus) {
   EXPECT_EQ(statuses, "crashed build_failed build_failed build_failed crashed wrong timeout timeout crashed ");
 }
 
+TEST(Autotvm, IsRecognisedByALongOrInfiniteFirstRecord) {
+  const std::string log = old_record(16, 1, "[[Infinity], 0, 1, 1]" + std::string(100'000, ' '));
+  EXPECT_TRUE(formats::is_autotvm_log(log));
+  EXPECT_EQ(formats::read_autotvm(log, "a.log").at(0).trials.at(0).status, store::Status::crashed);
+}
+
 TEST(Autotvm, NamesTheLineAtFault) {
   const auto reading = [](const std::string& line) {
     return [=] { formats::read_autotvm(mixed_log + line, "a.log"); };

@@ -1,6 +1,7 @@
 """A user's parameters and constraints, as the tuner takes them."""
 
 import inspect
+import itertools
 import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -11,6 +12,8 @@ from ._errors import InputError
 
 Config = dict[str, Any]
 Constraint = str | Callable[..., Any]
+
+_MOST_VALUES = 1 << 20  # max_value_size in src/space/operators.h
 
 
 def plain(value: Any) -> Any:
@@ -44,7 +47,10 @@ class Space:
         default: Mapping[str, Any] | None = None,
     ) -> None:
         self._values = {name: self._by_text(name, values) for name, values in parameters.items()}
-        self.parameters = [(name, repr(plain(list(values.values())))) for name, values in self._values.items()]
+        self.parameters = [
+            (name, repr(parameters[name] if isinstance(parameters[name], range) else plain(values)))
+            for name, values in self.values().items()
+        ]
         self.defaults = [(name, repr(plain(value))) for name, value in (default or {}).items()]
         given = [constraints] if isinstance(constraints, str) or callable(constraints) else list(constraints or ())
         self.constraints = [constraint for constraint in given if isinstance(constraint, str)]
@@ -55,6 +61,9 @@ class Space:
     def _by_text(name: str, values: Iterable[Any]) -> dict[str, Any]:
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise InputError(f"parameter '{name}' needs a list of values, not {values!r}")
+        values = list(itertools.islice(values, _MOST_VALUES + 1))
+        if len(values) > _MOST_VALUES:
+            raise InputError(f"parameter '{name}' has more than {_MOST_VALUES} values; take larger steps")
         by_text: dict[str, Any] = {}
         for value in values:
             text = json.dumps(plain(value))

@@ -25,6 +25,8 @@ class Evaluator {
     return value;
   }
 
+  std::int64_t work() const { return work_; }
+
  private:
   Value compute(const Syntax& node) {
     const std::vector<Syntax>& parts = node.children;
@@ -181,6 +183,13 @@ void collect_names(const Syntax& node, std::vector<const Syntax*>& bound, std::v
 }  // namespace
 
 Value evaluate(const Syntax& expression, const Scope& scope) { return Evaluator(scope).value_of(expression); }
+
+Value evaluate(const Syntax& expression, const Scope& scope, std::int64_t& steps) {
+  Evaluator evaluator(scope);
+  Value value = evaluator.value_of(expression);
+  steps += evaluator.work();
+  return value;
+}
 
 std::vector<const Syntax*> free_names(const Syntax& expression) {
   std::vector<const Syntax*> bound;

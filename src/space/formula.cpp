@@ -88,18 +88,35 @@ class Rule {
     }
   }
 
-  bool decide(const std::vector<Parameter>& parameters, const Config& config) const {
+  bool decide(const std::vector<Parameter>& parameters, const Config& config) {
     if (const double quick = quick_ ? (*quick_)(config) : NAN; !std::isnan(quick)) return quick != 0;
     Knobs knobs;
     for (const std::size_t p : reads_) knobs.push_back({parameters[p].name, parameters[p].values[config[p]]});
     for (const Permutation& permutation : permutations_) knobs.push_back(knob_of(permutation, config));
     try {
-      return truth_of(evaluate(syntax_, with_derived(knobs, derived_)));
+      return holds_for(knobs);
     } catch (const DivisionByZero&) {
       return false;
     } catch (const InputError& error) {
       reject("{} (with {})", error.what(), describe(knobs));
     }
+  }
+
+  // A search tests thousands of configurations between two looks at the clock, so only a few tests may be slow.
+  bool holds_for(Knobs knobs) {
+    constexpr std::int64_t usual_steps = 100'000;
+    constexpr std::int64_t most_excess_steps = 20'000'000;
+    const Scope scope = [&](std::string_view name) { return find(knobs, name); };
+    std::int64_t steps = 0;
+    for (const auto& [name, syntax] : derived_) knobs.push_back({name, evaluate(syntax, scope, steps)});
+    const bool verdict = truth_of(evaluate(syntax_, scope, steps));
+    if (steps <= usual_steps) return verdict;
+    excess_steps_ += steps - usual_steps;
+    if (excess_steps_ > most_excess_steps) {
+      reject_at(syntax_.place, "this takes {} steps for one configuration; shorten its lists to take at most {}", steps,
+                usual_steps);
+    }
+    return verdict;
   }
 
   Syntax syntax_;
@@ -109,6 +126,7 @@ class Rule {
   std::vector<Derived> derived_;
   std::vector<std::pair<std::size_t, std::size_t>> strides_;  // of each parameter in `verdicts_`
   std::vector<std::atomic<Verdict>> verdicts_;
+  std::atomic<std::int64_t> excess_steps_ = 0;
 };
 
 void add_rule(Space& space, std::string text, Syntax syntax, const std::vector<Derived>& derived) {
@@ -156,7 +174,7 @@ void derive(Space& space, const std::string& name, const Formula& formula, std::
   if (may_divide(syntax)) {
     // A list with an item in it is true, whatever the item's value.
     add_rule(space, fmt::format("{} = {} has a value", name, formula.text),
-             {.kind = Syntax::Kind::list, .children = {syntax}}, derived);
+             {.kind = Syntax::Kind::list, .place = syntax.place, .children = {syntax}}, derived);
   }
   derived.push_back({name, std::move(syntax)});
 }

@@ -34,7 +34,9 @@ std::optional<Config> some_valid_config(const Space& space) {
 }  // namespace
 
 Formula formula_of(const Expression& expression) {
-  Place place = start_of(expression.file.empty() ? fmt::format("\"{}\"", expression.text) : expression.file);
+  std::string opening = fmt::format("{:.100}", expression.text);
+  if (opening != expression.text) opening += "...";
+  Place place = start_of(expression.file.empty() ? fmt::format("\"{}\"", opening) : expression.file);
   place.line = expression.line;
   place.column = expression.column;
   return {expression.text, place};

@@ -77,7 +77,8 @@ std::optional<Value> repeated(const Value& sequence, const Value& times, const P
   check_size(static_cast<double>(size_of(sequence) - 1) * static_cast<double>(*count), place);
   const auto repeat = [&]<typename Sequence>(const Sequence& once) {
     Sequence all;
-    for (std::int64_t i = 0; i < *count && !once.empty(); ++i) all.append_range(once);
+    // A string's append_range copies all that it already holds.
+    for (std::int64_t i = 0; i < *count && !once.empty(); ++i) all.insert(all.end(), once.begin(), once.end());
     return all;
   };
   if (const auto* text = std::get_if<std::string>(&sequence)) return repeat(*text);

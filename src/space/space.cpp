@@ -10,6 +10,7 @@ namespace tensmith::space {
 namespace {
 
 constexpr std::size_t max_parameters = 1000;
+constexpr std::size_t max_values = 1 << 21;
 
 std::optional<int> position_of(const Parameter& parameter, const Value& value) {
   const auto found = std::ranges::find(parameter.values, value);
@@ -50,6 +51,10 @@ void Space::check_new(const Parameter& parameter) const {
     reject("there are two parameters called '{}'", parameter.name);
   }
   if (parameters_.size() == max_parameters) reject("there are more than {} parameters", max_parameters);
+  std::size_t values = parameter.values.size();
+  for (const Parameter& other : parameters_) values += other.values.size();
+  if (values > max_values)
+    reject("with '{}', the parameters list more than {} values in all", parameter.name, max_values);
   if (parameter.values.empty()) reject("parameter '{}' has no values", parameter.name);
   std::set<Value> distinct;
   for (const Value& value : parameter.values) {

@@ -35,10 +35,13 @@ bool draw(const Space& space, Random& random, const Group& group, int tries, Con
 
 bool draw_group(const Space& space, Random& random, const Group& group, Config& config) {
   constexpr int attempts = 1000;
+  constexpr double most_seconds = 5;
+  const Stopwatch clock;
   // Starting over at the first broken constraint is uniform. Trying other values is not, but finds rare configurations.
   for (const int tries : {1, 1000}) {
     for (int attempt = 0; attempt < attempts; ++attempt) {
       if (draw(space, random, group, tries, config)) return true;
+      if (clock.seconds() > most_seconds) return false;
     }
   }
   return false;
@@ -63,7 +66,7 @@ std::optional<std::int64_t> count_group(const Space& space, const Group& group, 
   const Space part = part_of(space, group, space.constraints().size());
   std::int64_t count = 0;
   for (Walk walk(part); clock.seconds() < seconds;) {
-    walk.allow(10'000);
+    walk.allow(100);
     while (count < enough && walk.next() != nullptr) ++count;
     if (!walk.gave_up()) return count;
   }

@@ -35,3 +35,11 @@ def test_refuses_a_line_of_shell_and_a_missing_program() -> None:
         ts.tune_command("sleep {n}", {"n": [1]})
     with pytest.raises(ts.InputError, match="no program 'no-such-program'"):
         ts.tune_command(["no-such-program"], {"n": [1]})
+
+
+def test_takes_a_long_range_and_refuses_a_longer_one_briefly() -> None:
+    assert len(ts.tune_command(["true"], {"a": range(600_000)}, trials=1).trials) == 1
+    with pytest.raises(ts.InputError, match="'a' has more than 1048576 values"):
+        ts.tune_command(["true"], {"a": range(10**12)})
+    with pytest.raises(ts.InputError, match=r"^.{,200}longer than 4 MiB$"):
+        ts.tune_command(["true"], {"a": [str(i) * 10**6 for i in range(5)]})

@@ -90,6 +90,12 @@ TEST(Formula, AnEmptySpaceNamesTheConstraintThatEmptiedIt) {
   EXPECT_NO_THROW(checking({"a == 7 and x == 8"})());
 }
 
+TEST(Formula, AConstraintMayBeSlowForAFewConfigurationsOnly) {
+  const std::string slow = "len('x' * 10**6) > a";
+  EXPECT_EQ(count_valid(space_of({{"a", "range(10)"}}, {slow})), 10);
+  EXPECT_THAT([&] { count_valid(space_of({{"a", "range(1000)"}}, {slow})); }, refused_with("shorten its lists"));
+}
+
 TEST(Formula, CountsAHugeSpaceByItsIndependentParts) {
   Space space;
   for (int p = 0; p < 15; ++p) space.add({fmt::format("p{}", p), list_values(written("range(10)"))});

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "space/walk.h"
+#include "support/refusal.h"
 #include "tensmith/error.h"
 
 namespace tensmith::space {
@@ -112,6 +113,11 @@ TEST(Space, RejectsAmbiguousParameters) {
   EXPECT_THROW(space.add({"rows", {1}}), InputError);
   EXPECT_THROW(space.add({"empty", {}}), InputError);
   EXPECT_THROW(space.add({"twice", {1, 2, 1}}), InputError);
+}
+
+TEST(Space, LimitsTheValuesOfAllParametersTogether) {
+  Space space = tile_space();
+  EXPECT_THAT([&] { space.add({"long", std::vector<Value>(1 << 21)}); }, testing::refused_with("values in all"));
 }
 
 TEST(Knobs, KeepTheirTypesAndOrderThroughJson) {

@@ -245,6 +245,10 @@ Traced general_product(std::string_view name, const Traced& x, const Traced& y, 
 
 Traced einsum(std::string_view subscripts, const std::vector<Traced>& operands,
               const std::vector<std::vector<int>>& path) {
+  // Choosing the order of the products takes cubic time.
+  constexpr std::size_t most_operands = 256;
+  if (operands.size() > most_operands)
+    reject("einsum: there are {} operands, and the limit is {}; split it up", operands.size(), most_operands);
   const Equation equation(subscripts, operands);
   const DType dtype = graph::common_dtype(std::vector<Operand>(operands.begin(), operands.end()));
   std::vector<Labelled> factors;

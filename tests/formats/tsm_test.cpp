@@ -115,6 +115,17 @@ TEST(Tsm, RefusesListsThatGrowWithoutBound) {
   }
 }
 
+TEST(Tsm, RefusesAnEinsumOfTooManyOperands) {
+  std::string terms = "i";
+  std::string operands = "x";
+  for (int i = 0; i < 256; ++i) {
+    terms += ",i";
+    operands += ",x";
+  }
+  EXPECT_THAT([&] { graph_in("x = input(f32, [2])\noutput(y=einsum('" + terms + "'," + operands + "))"); },
+              refused_with("257 operands"));
+}
+
 TEST(Tsm, ReadsConstantsFromListsAndFromFilesBesideIt) {
   const testing::ScratchFolder folder;
   write_npy(folder / "w.npy", Tensor::of<float>({2}, {10, 20}));

@@ -58,6 +58,39 @@ std::string small_model() {
   return bytes;
 }
 
+// y = op(x, x, ...). A negative extent has neither a size nor a name.
+std::string one_node_model(const char* op, int inputs, const Shape& extents, std::optional<int> groups = {}) {
+  std::string bytes;
+  Message model(bytes);
+  {
+    Message graph(model, 7);
+    {
+      Message node(graph, 1);
+      for (int i = 0; i < inputs; ++i) node.add_string(1, "x");
+      node.add_string(2, "y");
+      node.add_string(4, op);
+      if (groups) {
+        Message attribute(node, 5);
+        attribute.add_string(1, "num_groups");
+        attribute.add_int64(3, *groups);
+      }
+    }
+    {
+      Message input(graph, 11);
+      input.add_string(1, "x");
+      Message type(input, 2);
+      Message tensor(type, 1);
+      tensor.add_int32(1, 1);
+      std::string shape;
+      for (Message dimensions(shape); const std::int64_t extent : extents) Message(dimensions, 1).add_int64(1, extent);
+      tensor.add_message(2, shape);
+    }
+    Message(graph, 12).add_string(1, "y");
+  }
+  Message(model, 8).add_int64(2, 21);
+  return bytes;
+}
+
 class Onnx : public ::testing::Test {
  protected:
   graph::Graph read(std::string_view bytes) { return read_onnx(folder_.write("m.onnx", bytes)).graph; }
@@ -81,6 +114,19 @@ TEST_F(Onnx, RefusesAFileThatIsCutShortOrForeign) {
   }
   EXPECT_THAT([&] { read("<!DOCTYPE html>"); }, testing::refused_with("not an ONNX model"));
   EXPECT_THAT([&] { read("version https://git-lfs"); }, testing::refused_with("Git LFS pointer"));
+}
+
+TEST_F(Onnx, RefusesNormsAndLossesThatDoNotFitTheirInput) {
+  EXPECT_THAT([&] { read(one_node_model("GroupNormalization", 3, {}, 1)); }, testing::refused_with("needs 2 axes"));
+  EXPECT_THAT([&] { read(one_node_model("SoftmaxCrossEntropyLoss", 2, {})); }, testing::refused_with("for 0 axes"));
+  for (const int groups : {-1, 0, 3}) {
+    EXPECT_THAT([&] { read(one_node_model("GroupNormalization", 3, {1, 4, 1}, groups)); },
+                testing::refused_with("GroupNormalization"));
+  }
+}
+
+TEST_F(Onnx, AsksForASizeThatHasNoName) {
+  EXPECT_THAT([&] { read(one_node_model("Relu", 1, {-1, 3})); }, testing::refused_with("the inputs are x[?, 3]"));
 }
 
 TEST_F(Onnx, ReadsOrRefusesAFileWithAnyByteChanged) {

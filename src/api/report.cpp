@@ -40,7 +40,7 @@ bool holds_results(const fs::path& file) {
   if (!fs::is_regular_file(file, missing)) return false;
   const fs::path name = formats::lower_case(file.filename());
   const fs::path extension = name.extension() == ".gz" ? name.stem().extension() : name.extension();
-  if (extension != ".json") return extension == ".db" || extension == ".csv" || extension == ".log";
+  if (extension != ".json") return std::ranges::contains(std::array{".db", ".csv", ".tsv", ".log"}, extension);
   const std::string text = read_text(file);
   if (formats::is_autotvm_log(text)) return true;
   const formats::JsonKind kind = formats::json_kind(text, file);

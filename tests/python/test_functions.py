@@ -103,3 +103,24 @@ def test_scipys_erf_is_traced():
 def test_bfloat16_is_that_of_ml_dtypes():
     x = sample(33, dtype=ml_dtypes.bfloat16)
     assert_same(ts.jit(lambda x: x * x + x)(x), x * x + x)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_extremes_are_found_among_special_values(dtype):
+    tiny, most = np.finfo(dtype).smallest_subnormal, np.finfo(dtype).max
+    specials = np.array([0.0, -0.0, tiny, -tiny, 1, most, -most, np.inf, -np.inf, np.nan], dtype)
+    triples = specials[np.indices((10, 10, 10)).reshape(3, -1).T]
+    x = np.repeat(triples, 7, axis=1)
+
+    def extremes(x):
+        return x.argmax(1), x.argmin(1), x.max(1), x.min(1)
+
+    for ours, theirs in zip(ts.jit(extremes)(x), extremes(x), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("length", [1, 255, 256, 65535, 65536])
+def test_positions_reach_both_ends_of_a_row_of_bytes(length):
+    x = np.zeros((3, length), np.int8)
+    x[1, -1] = x[2, length // 2 :] = 1
+    assert ts.jit(lambda x: x.argmax(1))(x).tolist() == [0, length - 1, length // 2]

@@ -28,6 +28,8 @@ const std::vector<Sample> map_samples = {
     {"Reshape", [](Sketch& s) { s.out(reshape(transpose(s.in({15, 14})), {21, 10}) + s.in({10})); }},
     {"Concatenate", [](Sketch& s) { s.out(concatenate({s.in({5, 19}) * 2, s.in({5, 1}), s.in({5, 46}), s.in({5, 8})}, 1) + 1); }},
     {"ConcatenateStrided", [](Sketch& s) { const Traced x = s.in({3, 201}, i16); s.out(concatenate({columns(x, {{}, {}, 2}), x, flip(x)}, 1)); }},
+    {"Stretches", [](Sketch& s) { s.out(flip(concatenate({s.in({23, 37}, i16), s.in({23, 1}, i16), s.in({23, 70}, i16, by_column)}, 1)) * s.in({108}, i16)); }},
+    {"StretchesOfRows", [](Sketch& s) { s.out(pad(s.in({31, 29, 3}, c64), {{1, 2}, {2, 1}, {0, 0}}), Strides{-200, 6, 2}); }},
     {"Stack", [](Sketch& s) { const Traced x = s.in({77}); s.out(stack({x + 1, x * x, -x}, 1)); }},
     {"PaddedStencil", [](Sketch& s) {
        const Traced x = pad(s.in({11, 70}), {{1, 1}}, 2);

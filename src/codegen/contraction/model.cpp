@@ -78,6 +78,7 @@ class ContractionModel {
                 ceil_div(body_.extent(arrangement_.vector_axis), task_columns()));
   }
   double block_columns() const { return real(std::min(nest_.width(), task_columns())); }
+  double partial_sum_bytes() const { return real(body_.volume(set_of(roles_.row_axes))) * block_columns() * element_; }
 
   // The cache that runs of `run` bytes take up, one for each step of the depth, if they are not packed. Strides with a
   // large power of two in them reach only some of a cache's sets.
@@ -112,18 +113,24 @@ class ContractionModel {
     // Half of a cache goes to what merely passes through. Prefetchers do not follow a long walk across rows.
     const double irregular =
         s_.pack_rhs == 0 && s_.depth > 8 && rhs_run * 2 > real(target_.l1_bytes) / real(s_.depth) ? 3 : 1;
-    const double fetch = irregular * transfer_cycles(real(vectors * arrangement_.lanes) * element_,
-                                                     1.8 * rhs_block + lhs_strip, target_) +
-                         transfer_cycles(lhs_strip / real(s_.depth), 2 * lhs_strip, target_) *
-                             (s_.pack_lhs == 0 && walks_columns() ? 4 : 1);
+    const double rhs_step = real(vectors * arrangement_.lanes) * element_;
+    const double rhs_fetch = transfer_cycles(rhs_step, 1.8 * rhs_block + lhs_strip, target_);
+    // The lines of a column come one by one, and a panel of rhs may evict them before the next tile.
+    const double lhs_step = lhs_strip / real(s_.depth);
+    const double fetch =
+        irregular * rhs_fetch + (s_.pack_lhs == 0 && walks_columns()
+                                     ? transfer_cycles(4 * lhs_step, lhs_strip + rhs_step * real(s_.depth), target_)
+                                     : transfer_cycles(lhs_step, 2 * lhs_strip, target_));
+    // The paths from the caches are no wider than the vectors.
+    const double slowest = std::max({busiest, fetch, rhs_fetch * cache_line_bytes / target_.vector_bytes});
     constexpr double exposed = 0.08;
-    const double step =
-        std::max(busiest, fetch) + exposed * (std::min(busiest, fetch) + operands / 2 + 1 / real(s_.unroll));
+    const double step = slowest + exposed * (std::min(busiest, fetch) + operands / 2 + 1 / real(s_.unroll));
 
     double epilogue = instructions_for(body_, roles_.epilogue, shape(rows, vectors));
     for (const Store& store : body_.stores) epilogue += instructions_for(body_, store, shape(rows, vectors));
+    const double resuming = transfer_cycles(3 * cache_line_bytes, partial_sum_bytes(), target_);
     return taps_ * real(depth_) * step + depth_blocks() * (cycles_to_enter + (taps_ - 1) * cycles_per_tap) +
-           (depth_blocks() - 1) * 1.5 * real(rows * vectors) + epilogue / instructions_per_cycle;
+           (depth_blocks() - 1) * resuming * real(rows * vectors) + epilogue / instructions_per_cycle;
   }
 
   double packing_cycles(const Packing& packing, const std::vector<ExprId>& work, double elements) const {
@@ -178,7 +185,7 @@ class ContractionModel {
     return pitch;
   }
 
-  bool walks_columns() const { return lhs_pitch() > cache_line_bytes; }
+  bool walks_columns() const { return rows_ > 1 && lhs_pitch() > cache_line_bytes; }
 
   // A tile that walks down a column of lhs waits for each line. The shorter a block is, the more it looks like one
   // stream to a prefetcher.
@@ -207,9 +214,8 @@ class ContractionModel {
     const double streams = is_one_stream ? 1 : std::min(2.0, 1 + real(s_.depth) / streams_that_halve_speed);
     if (!nest_.packs_ahead()) rhs *= s_.pack_rhs != 0 ? waste : (4 * waste - 3) * streams;
     const double partial = 2 * results * (depth_blocks() - 1);
-    const double partial_set = real(body_.volume(set_of(roles_.row_axes))) * run;
     return transfer_cycles(lhs * lhs_waste + rhs + results * waste, everything_, target_) +
-           transfer_cycles(partial / 2, partial_set, target_);
+           transfer_cycles(partial / 2, partial_sum_bytes(), target_);
   }
 
   const Nest& nest_;

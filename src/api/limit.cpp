@@ -86,7 +86,7 @@ Yardstick plain_copy(const Target& target, int threads, const Work& work, bool p
   constexpr int vectors = 12;
   constexpr int chains = 4;
   const std::int64_t wanted = work.bytes_read + work.bytes_written;
-  const std::int64_t bytes = std::min(wanted, std::max<std::int64_t>(8 * target.l3_bytes, 256 << 20));
+  const std::int64_t bytes = std::min(wanted, std::max<std::int64_t>(32 * target.l3_bytes, 256 << 20));
   const auto loads = static_cast<int>((work.bytes_read * vectors + wanted / 2) / wanted);
   const int stores = vectors - loads;
   const int lanes = target.vector_bytes / size_of(u32);

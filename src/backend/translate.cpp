@@ -149,6 +149,14 @@ class Translator {
         if (mask_at(1) == nullptr) return b_.CreateAlignedLoad(type, address, alignment);
         return masked_load(type, address, alignment, x[1]);
       case ir::Op::gather:
+        if (const auto lanes = fixed_lanes(x[1], mask_at(2))) {
+          llvm::Value* vector = llvm::Constant::getNullValue(type);
+          for (const auto& [lane, offset] : *lanes) {
+            vector = b_.CreateInsertElement(
+                vector, b_.CreateAlignedLoad(element, b_.CreateGEP(element, address, offset), alignment), lane);
+          }
+          return vector;
+        }
         return b_.CreateMaskedGather(type, b_.CreateGEP(element, address, x[1]), alignment, mask_at(2),
                                      llvm::Constant::getNullValue(type));
       case ir::Op::store:
@@ -158,12 +166,32 @@ class Translator {
         }
         return b_.CreateMaskedStore(x[1], address, alignment, x[2]);
       case ir::Op::scatter:
+        if (const auto lanes = fixed_lanes(x[1], mask_at(3))) {
+          for (const auto& [lane, offset] : *lanes)
+            b_.CreateAlignedStore(b_.CreateExtractElement(x[2], lane), b_.CreateGEP(element, address, offset),
+                                  alignment);
+          return nullptr;
+        }
         return b_.CreateMaskedScatter(x[2], b_.CreateGEP(element, address, x[1]), alignment, mask_at(3));
       case ir::Op::stream: stream(x[1], address, alignment); return nullptr;
       default:
         return b_.CreateIntrinsic(llvm::Intrinsic::prefetch, {address->getType()},
                                   {address, b_.getInt32(0), b_.getInt32(3), b_.getInt32(1)});
     }
+  }
+
+  // The lanes that a gather or scatter moves, and their offsets, if both are constants. LLVM would compute a vector of
+  // addresses and take it apart again.
+  static std::optional<std::vector<std::pair<std::uint64_t, llvm::Value*>>> fixed_lanes(llvm::Value* offsets,
+                                                                                        llvm::Value* mask) {
+    const auto* places = llvm::dyn_cast<llvm::Constant>(offsets);
+    const auto* wanted = llvm::dyn_cast_if_present<llvm::Constant>(mask);
+    if (places == nullptr || wanted != mask) return {};
+    std::vector<std::pair<std::uint64_t, llvm::Value*>> lanes;
+    for (unsigned lane = 0; llvm::Constant* offset = places->getAggregateElement(lane); ++lane) {
+      if (wanted == nullptr || wanted->getAggregateElement(lane)->isOneValue()) lanes.emplace_back(lane, offset);
+    }
+    return lanes;
   }
 
   // Without an instruction for it, LLVM tests each lane. Away from the edges of a tensor, all are alike.

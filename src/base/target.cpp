@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <fstream>
@@ -33,6 +34,8 @@ Target detect_machine() {
         std::pair{_SC_LEVEL3_CACHE_SIZE, &machine.l3_bytes}}) {
     if (const std::int64_t size = sysconf(name); size > 0) *bytes = size;
   }
+  // The C library adds up all of a socket's slices, which is far more than one core can fill.
+  machine.l3_bytes = std::min<std::int64_t>(machine.l3_bytes, 32 << 20);
   return machine;
 }
 

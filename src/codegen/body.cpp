@@ -58,9 +58,11 @@ std::vector<Reference> Body::references() const {
   return all;
 }
 
-std::optional<int> Body::unit_stride_axis(const Index& index) const {
-  for (const auto& [id, coefficient] : index.terms) {
-    if (id < unit_axis() && std::abs(coefficient) == 1) return id;
+std::optional<int> Body::unit_stride_axis(const Index& index, std::int64_t widest) const {
+  for (std::int64_t step = 1; step <= widest; ++step) {
+    for (const auto& [id, coefficient] : index.terms) {
+      if (id < unit_axis() && std::abs(coefficient) == step) return id;
+    }
   }
   return {};
 }

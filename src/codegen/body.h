@@ -143,8 +143,9 @@ struct Body {
   // The stores, then the loads.
   std::vector<Reference> references() const;
 
-  // An axis along which the index moves by one element, forward or back.
-  std::optional<int> unit_stride_axis(const Index& index) const;
+  // An axis along which the index moves by one element, forward or back; failing that, by as few as it can up
+  // to `widest`.
+  std::optional<int> unit_stride_axis(const Index& index, std::int64_t widest = 1) const;
   // Whether the index moves by a fixed stride along the axis.
   bool is_affine(const Index& index, int axis) const;
 

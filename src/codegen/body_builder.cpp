@@ -71,13 +71,24 @@ Index BodyBuilder::divide(const Index& index, std::int64_t divisor) {
   rest.offset -= quotient.offset * divisor;
   if (range(rest).most < divisor) return quotient;
 
+  const ExprId division = add({.kind = Expr::Kind::quotient, .index = rest, .number = divisor});
   for (const auto& [id, coefficient] : rest.terms) {
-    if (split_ || id >= body_.unit_axis() || (splittable_ & axis_bit(id)) == 0 || divisor % coefficient != 0) continue;
+    if (id >= body_.unit_axis() || (splittable_ & axis_bit(id)) == 0 || divisor % coefficient != 0) continue;
     const std::int64_t factor = divisor / std::abs(coefficient);
     if (factor < body_.extent(id) && body_.extent(id) % factor == 0 && !varies_with(factor, body_.length))
-      split_ = {id, factor};
+      splits_.try_emplace(division, id, factor);
   }
-  return quotient.add({0, {{add({.kind = Expr::Kind::quotient, .index = rest, .number = divisor}), 1}}});
+  return quotient.add({0, {{division, 1}}});
+}
+
+std::optional<BodyBuilder::Split> BodyBuilder::suggested_split() const {
+  return splits_.empty() ? std::nullopt : std::optional(splits_.begin()->second);
+}
+
+void BodyBuilder::forget_idle_splits(const std::vector<Store>& stores) {
+  if (splits_.empty()) return;
+  const std::vector<ExprId> needed = needed_by(stores);
+  std::erase_if(splits_, [&](const auto& entry) { return !std::ranges::binary_search(needed, entry.first); });
 }
 
 Body BodyBuilder::finish(std::vector<Argument> arguments, std::vector<Store> stores) && {
@@ -93,16 +104,20 @@ Body BodyBuilder::finish(std::vector<Argument> arguments, std::vector<Store> sto
   return std::move(body_);
 }
 
-void BodyBuilder::drop_unused() {
+std::vector<ExprId> BodyBuilder::needed_by(const std::vector<Store>& stores) const {
   std::vector<ExprId> roots;
   for (int axis = 0; axis <= body_.unit_axis(); ++axis) roots.push_back(axis);
-  for (const Store& store : body_.stores) {
+  for (const Store& store : stores) {
     roots.push_back(store.value);
     for (const Index::Term& term : store.index.terms) roots.push_back(term.expr);
   }
+  return body_.cone(roots);
+}
+
+void BodyBuilder::drop_unused() {
   std::vector<ExprId> new_id(size(), no_expr);
   std::vector<Expr> kept;
-  for (const ExprId id : body_.cone(roots)) {
+  for (const ExprId id : needed_by(body_.stores)) {
     new_id[id] = static_cast<ExprId>(kept.size());
     Expr& expr = kept.emplace_back(std::move(body_.exprs[id]));
     for (ExprId& operand : expr.operands) operand = new_id[operand];

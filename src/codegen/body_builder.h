@@ -31,12 +31,15 @@ class BodyBuilder {
 
   // Rounds down. A remainder is written as index - divisor * quotient, so a reshape that is undone cancels out.
   Index divide(const Index& index, std::int64_t divisor);
-  const std::optional<Split>& suggested_split() const { return split_; }
+  std::optional<Split> suggested_split() const;
+  // A division that has cancelled out needs no split, which might stand in the way of another.
+  void forget_idle_splits(const std::vector<Store>& stores);
 
   // Drops unused expressions, joins axes that every index walks as one, and orders the loops.
   Body finish(std::vector<Argument> arguments, std::vector<Store> stores) &&;
 
  private:
+  std::vector<ExprId> needed_by(const std::vector<Store>& stores) const;
   void drop_unused();
   void join_axes();
   void order_loops();
@@ -44,7 +47,7 @@ class BodyBuilder {
   Body body_;
   AxisSet splittable_;
   std::map<Expr, ExprId> shared_;
-  std::optional<Split> split_;
+  std::map<ExprId, Split> splits_;  // by the quotients that they remove
 };
 
 }  // namespace tensmith::codegen

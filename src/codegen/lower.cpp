@@ -165,7 +165,9 @@ class Lowering {
                         all_parts(output.node, coordinates), walk.axes});
       arguments.push_back(argument);
     }
-    if (!fits_ || builder_.suggested_split()) return {};
+    if (!fits_) return {};
+    builder_.forget_idle_splits(stores);
+    if (builder_.suggested_split()) return {};
     return std::move(builder_).finish(std::move(arguments), std::move(stores));
   }
 

@@ -12,6 +12,9 @@ namespace {
 
 using Seams = std::set<std::int64_t>;
 
+// One tile spans a shorter run of elements, and then its choices cost nothing.
+constexpr std::int64_t long_run = 64;
+
 // The ends of a loop, and the positions between them at which a choice changes.
 Seams seams_along(const Body& body, int loop) {
   Seams seams = {0, body.extent(loop)};
@@ -28,10 +31,7 @@ Seams seams_along(const Body& body, int loop) {
 bool pays_to_split(const Body& body, const Seams& seams, std::int64_t inner) {
   constexpr std::int64_t fewest_elements = 2048;
   constexpr std::size_t most_stretches = 8;
-  // One tile spans a shorter row, and then its choices cost nothing.
-  constexpr std::int64_t long_run = 64;
   if (body.volume(~AxisSet{0}) < fewest_elements || seams.size() > most_stretches + 1) return false;
-  if (*seams.rbegin() * inner < long_run) return false;
   return inner < long_run || std::ranges::any_of(
                                  body.references(),
                                  [&](const Reference& reference) {
@@ -100,10 +100,15 @@ std::unique_ptr<Generator> split_at_seams(const graph::Graph& kernel, const Body
                                           int threads) {
   if (kernel.length != 0 || kernel.outputs.size() != 1 || !whole.reduced.empty()) return {};
   const auto outward = whole.parallel | std::views::reverse;
-  const auto loop = std::ranges::find_if(outward, [&](int axis) { return seams_along(whole, axis).size() > 2; });
+  std::int64_t inner = 1;
+  const auto loop = std::ranges::find_if(outward, [&](int axis) {
+    if (inner * whole.extent(axis) >= long_run && seams_along(whole, axis).size() > 2) return true;
+    inner *= whole.extent(axis);
+    return false;
+  });
   if (loop == outward.end()) return {};
   const Seams seams = seams_along(whole, *loop);
-  if (!pays_to_split(whole, seams, whole.volume(set_of({outward.begin(), loop})))) return {};
+  if (!pays_to_split(whole, seams, inner)) return {};
 
   const graph::Output& output = kernel.outputs[0];
   const Shape& shape = kernel[output.node].shape;

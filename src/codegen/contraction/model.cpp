@@ -114,7 +114,9 @@ class ContractionModel {
     const double irregular =
         s_.pack_rhs == 0 && s_.depth > 8 && rhs_run * 2 > real(target_.l1_bytes) / real(s_.depth) ? 3 : 1;
     const double rhs_step = real(vectors * arrangement_.lanes) * element_;
-    const double rhs_fetch = transfer_cycles(rhs_step, 1.8 * rhs_block + lhs_strip, target_);
+    // Other cores have their claims on the last cache.
+    const double in_use = 1.8 * rhs_block + lhs_strip;
+    const double rhs_fetch = transfer_cycles(rhs_step, in_use > real(target_.l2_bytes) ? 4 * in_use : in_use, target_);
     // The lines of a column come one by one, and a panel of rhs may evict them before the next tile.
     const double lhs_step = lhs_strip / real(s_.depth);
     const double fetch =

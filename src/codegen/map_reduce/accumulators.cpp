@@ -22,7 +22,7 @@ Accumulators::Accumulators(ir::Builder& b, const Nest& nest, const Pass& pass, c
   constexpr std::int64_t longest_chain = 32;
   const Body& body = nest.body;
   const std::int64_t points = (rows_reduced_ ? nest.schedule.rows : 1) * (vectors_reduced_ ? nest.schedule.unroll : 1);
-  chains_ = chains_for(results_ * nest.schedule.wide, points);
+  chains_ = nest.is_turned() ? 1 : chains_for(results_ * nest.schedule.wide, points);
   for (const ExprId anchor : pass.anchors) {
     parts_.insert(parts_.end(), std::size_t{1} * results_ * chains_,
                   Combination(b, body[anchor]).identity(nest.arrangement.lanes));
@@ -31,7 +31,8 @@ Accumulators::Accumulators(ir::Builder& b, const Nest& nest, const Pass& pass, c
   std::int64_t tiles = 1;
   for (const int axis : body.reduced) tiles *= ceil_div(body.extent(axis), nest.tiling[axis]);
   const std::int64_t between = ceil_div(longest_chain * chains_, points);
-  if (tiles > 2 * between && std::ranges::any_of(pass.anchors, [&](ExprId id) { return is_float_sum(body[id]); })) {
+  if (!nest.is_turned() && tiles > 2 * between &&
+      std::ranges::any_of(pass.anchors, [&](ExprId id) { return is_float_sum(body[id]); })) {
     tiles_between_flushes_ = between;
     totals_ = parts_;
   }

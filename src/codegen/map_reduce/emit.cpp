@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "base/memory.h"
 #include "codegen/map_reduce/accumulators.h"
@@ -40,9 +41,32 @@ class TileWriter {
   // The tasks of a split reduction hand their shares on through scratch memory.
   void save_share(const Pass& pass) {
     for (const ExprId id : pass.anchors) {
-      const Stash mine = stashes_.at(id).placed(b_.task(), Tile(b_, body_));
+      const Stash mine = share_of(id, b_.task());
       for (Point& point : results_) mine.store(b_, outer_, point.row(), point.vector(), point.value(id));
     }
+  }
+
+  void clear_share(const Pass& pass) {
+    for (const ExprId id : pass.anchors) {
+      for (Point& point : results_) point.define(id, Combination(b_, body_[id]).identity(nest_.arrangement.lanes));
+    }
+    save_share(pass);
+  }
+
+  // For a turned nest: `tile` is one step of a sweep.
+  void add_to_share(const Pass& pass, const Tile& tile) {
+    evaluate(results_, pass.invariant);
+    Accumulators sums(b_, nest_, pass, outer_);
+    step(pass, tile, sums);
+    for (const ExprId id : pass.anchors) {
+      const Combination combine(b_, body_[id]);
+      for (const auto& [i, point] : results_ | std::views::enumerate) {
+        const ir::Value earlier =
+            share_of(id, b_.task()).load(b_, outer_, point.row(), point.vector(), nest_.arrangement.lanes);
+        point.define(id, combine(earlier, sums.finish(id, static_cast<int>(i))));
+      }
+    }
+    save_share(pass);
   }
 
   void join_shares(const Pass& pass) {
@@ -50,7 +74,7 @@ class TileWriter {
     for (const ExprId id : pass.anchors) {
       const Combination combine(b_, body_[id]);
       const auto add_share = [&](ir::Value task, ir::Values sums) {
-        const Stash share = stashes_.at(id).placed(task, Tile(b_, body_));
+        const Stash share = share_of(id, task);
         for (std::size_t i = 0; i < sums.size(); ++i) {
           sums[i] = combine(sums[i], share.load(b_, outer_, results_[i].row(), results_[i].vector(), lanes));
         }
@@ -122,6 +146,7 @@ class TileWriter {
     for (const Store& store : pass.stores) store_tile(body_, nest_.arrangement, points, store, streams(store));
   }
 
+  Stash share_of(ExprId id, ir::Value task) const { return stashes_.at(id).placed(task, Tile(b_, body_)); }
   Stash kept(ExprId id) const { return stashes_.at(id).placed(b_.task(), outer_); }
 
   bool streams(const Store& store) const { return nest_.schedule.stream != 0 && body_.is_everywhere(store.axes); }
@@ -134,7 +159,7 @@ class TileWriter {
     const bool several = nest_.passes.size() > 2 && !body_.parallel.empty();
     if (nest_.schedule.prefetch == 0 || (several && &pass != &nest_.passes[1])) return;
     const auto [row_axis, vector_axis, lanes] = nest_.arrangement;
-    const int axis = (several || body_.reduced.empty() ? body_.parallel : body_.reduced).back();
+    const int axis = (several || body_.reduced.empty() || nest_.is_turned() ? body_.parallel : body_.reduced).back();
 
     for (const Reference& reference : body_.references()) {
       if (reference.is_store && (nest_.schedule.prefetch < 2 || nest_.schedule.stream != 0)) continue;
@@ -178,6 +203,18 @@ ir::Module emit_whole(const Nest& nest, const Target& target) {
   return module;
 }
 
+// Takes a few rows at a time across all columns, and so reads memory in order.
+void sweep_turned(ir::Builder& b, const Nest& nest, const Stashes& shares) {
+  const Body& body = nest.body;
+  std::vector<Span> spans = nest.partition.spans(b);
+  spans.append_range(whole_spans(b, body, body.parallel));
+  for_each_tile(b, body, spans, nest.tiling, Tile(b, body), [&](const Tile& tile) {
+    Tile outer = tile;
+    for (const int axis : body.reduced) std::tie(outer.origin[axis], outer.counts[axis]) = std::pair{b.index(0), 1};
+    TileWriter(b, nest, shares, outer).add_to_share(nest.passes[0], tile);
+  });
+}
+
 // Each pass is a step of its own, in which each task sweeps a part of the reduced axes.
 ir::Module emit_split(const Nest& nest, const Target& target) {
   const Body& body = nest.body;
@@ -195,9 +232,11 @@ ir::Module emit_split(const Nest& nest, const Target& target) {
       TileWriter writer(b, nest, shares, outer);
       for (const Pass& earlier : std::span(nest.passes.data(), &pass)) writer.join_shares(earlier);
       if (last) return writer.finish(pass);
+      if (nest.is_turned()) return writer.clear_share(pass);
       writer.sweep(pass, nest.partition.spans(b));
       writer.save_share(pass);
     });
+    if (nest.is_turned() && !last) sweep_turned(b, nest, shares);
     module.steps.push_back(b.finish());
   }
   return module;

@@ -33,18 +33,21 @@ bool has_long_chains(const Body& body) {
   return std::ranges::any_of(body.exprs, [&](const Expr& expr) { return instructions_for(body, expr) >= long_chain; });
 }
 
-// Where tiles walk down the columns of a matrix, the tasks of a split reduction also serve as blocks of rows that stay
-// in cache from one tile to the next. So many are needed for that.
-std::int64_t cache_blocks(const Body& body, const Target& target) {
-  constexpr std::int64_t most = 256;
-  const bool walks_columns = std::ranges::any_of(body.references(), [&](const Reference& reference) {
-    const std::optional<int> along = body.unit_stride_axis(*reference.index);
-    return along && !body.axes[*along].reduced && body.is_everywhere(reference.axes);
-  });
-  const double caches = bytes_touched(body) / real(target.l2_bytes);
-  return walks_columns && caches > 2
-             ? std::min<std::int64_t>(most, std::bit_ceil(static_cast<std::uint64_t>(2 * caches)))
-             : 1;
+// Whether tiles would walk down the columns of a matrix that no core's own cache holds.
+bool walks_columns(const Body& body, const Target& target) {
+  return bytes_touched(body) > real(2 * target.l2_bytes) &&
+         std::ranges::any_of(body.references(), [&](const Reference& reference) {
+           const std::optional<int> along = body.unit_stride_axis(*reference.index, widest_dense_step);
+           return along && !body.axes[*along].reduced && body.is_everywhere(reference.axes);
+         });
+}
+
+// So many tasks keep short the sums that run in their shares.
+std::int64_t tasks_for_short_sums(const Body& body) {
+  constexpr std::uint64_t most = 256;
+  const auto blocks =
+      static_cast<std::uint64_t>(ceil_div(body.volume(set_of(body.reduced)), 2 * longest_sum_in_a_share));
+  return static_cast<std::int64_t>(std::min(most, std::bit_ceil(blocks)));
 }
 
 class MapReduceGenerator final : public Generator {
@@ -90,15 +93,24 @@ class MapReduceGenerator final : public Generator {
     table_.offer("stream", &Schedule::stream, switch_if(stores_everywhere && exceeds(2 * target_.l2_bytes)));
     std::vector<std::int64_t> tasks = task_counts(threads);
     const bool can_split = !body_.reduced.empty() && !scans;
-    if (const std::int64_t blocks = cache_blocks(body_, target_); can_split && blocks > tasks.back())
-      tasks.push_back(blocks);
+    const bool can_turn = can_split && passes_[0].size() == 2 && walks_columns(body_, target_);
+    if (can_turn) tasks.push_back(std::max(tasks.back(), tasks_for_short_sums(body_)));
     table_.offer("tasks", &Schedule::tasks, tasks);
-    table_.offer("split", &Schedule::split, switch_if(can_split && tasks.back() > 1));
+    table_.offer("split", &Schedule::split, {0, can_split && threads > 1 ? 1 : 0, can_turn ? 2 : 0});
+    if (can_turn)
+      turned_ = {.axis = axes[0], .rows = up_to(rows.back(), {8}).back(), .tasks = tasks.back(), .split = 2};
   }
 
   std::string_view name() const override { return "map_reduce"; }
   const std::vector<Knob>& knobs() const override { return table_.knobs(); }
   Shape extents() const override { return body_.loop_extents(); }
+
+  // Turning the nest may take other tasks, rows and vectors all at once.
+  std::vector<Settings> starts() const override {
+    std::vector<Settings> all = Generator::starts();
+    if (turned_ && estimate(table_.write(*turned_))) all.push_back(table_.write(*turned_));
+    return all;
+  }
 
   std::optional<double> estimate(const Settings& settings) const override {
     return map_reduce::estimate(nest(settings), target_, threads_);
@@ -119,6 +131,7 @@ class MapReduceGenerator final : public Generator {
   std::array<std::vector<Pass>, 2> passes_;  // without and with `keep`
   std::map<std::int64_t, Arrangement> arrangements_;
   KnobTable<Schedule> table_;
+  std::optional<Schedule> turned_;
 };
 
 }  // namespace

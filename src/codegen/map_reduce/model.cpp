@@ -12,6 +12,19 @@
 namespace tensmith::codegen::map_reduce {
 namespace {
 
+// How often a task of a turned nest comes back to each running value.
+double visits(const Nest& nest) {
+  double count = 1;
+  for (const int axis : nest.body.reduced) count *= real(ceil_div(nest.partition.longest(axis), nest.tiling[axis]));
+  return count;
+}
+
+bool may_turn(const Nest& nest) {
+  const bool sums_floats =
+      std::ranges::any_of(nest.passes[0].anchors, [&](ExprId id) { return is_float_sum(nest.body[id]); });
+  return !nest.is_reduced(nest.arrangement.vector_axis) && (!sums_floats || visits(nest) <= longest_sum_in_a_share);
+}
+
 bool is_sensible(const Nest& nest, int threads) {
   constexpr std::int64_t most_shared_results = 1 << 16;
   const Schedule& s = nest.schedule;
@@ -19,10 +32,11 @@ bool is_sensible(const Nest& nest, int threads) {
   if (s.rows > nest.body.extent(row_axis) || s.unroll > ceil_div(nest.body.extent(vector_axis), lanes)) return false;
   if (s.wide > 1 && lanes >= 2 * nest.body.extent(vector_axis)) return false;
   if (s.tasks > 1 && nest.partition.tasks() == 1) return false;
-  if (s.split == 0 && s.tasks > task_counts(threads).back()) return false;
+  if (!nest.is_turned() && s.tasks > task_counts(threads).back()) return false;
+  if (nest.is_turned() && !may_turn(nest)) return false;
   if (s.stream != 0 && s.prefetch == 2) return false;
-  return s.split == 0 ||
-         (s.tasks > 1 && s.keep == 0 && nest.body.volume(set_of(nest.body.parallel)) <= most_shared_results);
+  return s.split == 0 || ((s.tasks > 1 || nest.is_turned()) && s.keep == 0 &&
+                          nest.body.volume(set_of(nest.body.parallel)) <= most_shared_results);
 }
 
 // How many tiles cover some axes, an edge tile counting for the share of its rows or vectors that it has.
@@ -43,16 +57,14 @@ double crowding(std::int64_t lines, std::int64_t stride) {
 
 // What the memory system fetches in vain when a loop moves on, and leaves a gap of so many bytes behind each run.
 double bytes_lost_per_run(const Nest& nest, const Reference& reference, double gap, const Target& target) {
-  constexpr std::int64_t most_runs_followed = 64;
   constexpr double bytes_read_past = 512;
   const Body& body = nest.body;
   const bool is_announced = nest.schedule.prefetch > (reference.is_store ? 1 : 0) && nest.passes.size() <= 2;
   const double least = is_announced ? 32 : 128;
-  if (body.volume(set_of(body.reduced)) <= most_runs_followed || bytes_touched(body) <= real(2 * target.l2_bytes))
-    return least;
+  const double rows = real(body.volume(set_of(body.reduced)));
+  if (bytes_touched(body) <= real(2 * target.l2_bytes)) return least;
   // Prefetchers read on past the end of a run, which serves only if the next tile comes soon.
-  const bool is_blocked = bytes_touched(body) * nest.partition.largest_share() <= real(target.l2_bytes);
-  return is_blocked ? least / 2 : std::max(least, std::min(gap, bytes_read_past));
+  return std::max(least, std::min({gap, bytes_read_past, 4 * rows}));
 }
 
 // Where long rows are only read, and from beyond the second cache, each further stream keeps more requests in flight.
@@ -74,9 +86,9 @@ double waste(const Nest& nest, const Reference& reference, const Target& target)
   constexpr double cost_of_another_stream = 0.08;
   const Body& body = nest.body;
   const auto [row_axis, vector_axis, lanes] = nest.arrangement;
-  const std::optional<int> along = body.unit_stride_axis(*reference.index);
+  const std::optional<int> along = body.unit_stride_axis(*reference.index, widest_dense_step);
   if (!along) return 1;
-  const int innermost = (body.reduced.empty() ? body.parallel : body.reduced).back();
+  const int innermost = (body.reduced.empty() || nest.is_turned() ? body.parallel : body.reduced).back();
   if ((reference.axes & axis_bit(innermost)) == 0) return 1;
 
   const int size = size_of(body.arguments[reference.argument].dtype);
@@ -86,7 +98,7 @@ double waste(const Nest& nest, const Reference& reference, const Target& target)
   if (*along == innermost && gains_from_streams(nest, runs, stride, target)) return 0.55 + 0.45 / real(runs);
   if (*along == innermost) return 1 + cost_of_another_stream * static_cast<double>(runs - 1) * crowding(runs, stride);
   // The innermost loop leaves each run behind, and comes back to its cache lines only much later.
-  const std::int64_t run = nest.tiling[*along] * size;
+  const std::int64_t run = nest.tiling[*along] * std::abs(reference.index->coefficient(*along)) * size;
   if (nest.tiling[*along] >= body.extent(*along)) return 1;
   const double gap = real(std::abs(reference.index->coefficient(innermost)) * size - run);
   const double lost = bytes_lost_per_run(nest, reference, gap, target);
@@ -106,14 +118,19 @@ double traffic(const Nest& nest, const Target& target) {
 }
 
 // Each task of a split reduction writes its share, and each task of a later pass reads them all.
-double shared_bytes(const Nest& nest) {
+double sharing_cycles(const Nest& nest, const Target& target) {
   const double tasks = real(nest.partition.tasks());
-  double moves = 0;
+  const double results = real(nest.body.volume(set_of(nest.body.parallel)));
+  double cycles = 0;
   for (double readers = 0; const Pass& pass : nest.passes | std::views::reverse) {
-    for (const ExprId id : pass.anchors) moves += (2 + readers) * size_of(nest.body[id].dtype);
+    for (const ExprId id : pass.anchors) {
+      const double share = results * size_of(nest.body[id].dtype);
+      cycles += transfer_cycles((2 + readers) * tasks * share, tasks * share, target);
+      if (nest.is_turned()) cycles += transfer_cycles(4 * visits(nest) * tasks * share, 2 * share, target);
+    }
     readers += &pass == &nest.passes.back() ? 1 : tasks;
   }
-  return moves * tasks * real(nest.body.volume(set_of(nest.body.parallel)));
+  return cycles;
 }
 
 struct Work {
@@ -196,7 +213,7 @@ std::optional<double> estimate(const Nest& nest, const Target& target, int threa
   const double per_core = bytes / static_cast<double>(std::min<std::int64_t>(nest.partition.tasks(), threads));
   const bool uncached = bytes > static_cast<double>(target.l3_bytes);
   double memory = transfer_cycles(traffic(nest, target), uncached ? bytes : per_core, target);
-  if (s.split != 0) memory += transfer_cycles(shared_bytes(nest), per_core, target);
+  if (s.split != 0) memory += sharing_cycles(nest, target);
   if (s.stream != 0) memory *= uncached ? 0.8 : 1.5;
   const bool several_sweeps = nest.passes.size() > 2;
   if (several_sweeps) {

@@ -7,6 +7,11 @@
 
 namespace tensmith::codegen::map_reduce {
 
+// The most steps that a float sum may run in a task's share, where nothing compensates it.
+constexpr std::int64_t longest_sum_in_a_share = 128;
+// Elements so far apart still bring every cache line in.
+constexpr std::int64_t widest_dense_step = 4;
+
 // The knobs. docs/architecture.md says what each is for.
 struct Schedule {
   std::int64_t axis = 0;
@@ -26,6 +31,8 @@ struct Nest {
        const Schedule& nest_schedule);
 
   bool is_reduced(int axis) const { return body.axes[axis].reduced; }
+  // Whether the reduced axes are the outer loops, and the running values wait in memory.
+  bool is_turned() const { return schedule.split == 2; }
   // Where a pass keeps a value, for one tile of the parallel axes.
   Stash stash_for(ExprId id) const;
 

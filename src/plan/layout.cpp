@@ -16,6 +16,14 @@ bool broadcasts(const Shape& shape, const Strides& strides) {
   return false;
 }
 
+// Layers of these strides keep their order, and the axis that stacks them lies just outside all later ones.
+Strides stacked(const Shape& shape, Strides layer, int axis) {
+  layer[axis] = 1;
+  for (std::size_t later = axis + 1; later < shape.size(); ++later)
+    layer[axis] = std::max(layer[axis], std::abs(layer[later]) * shape[later]);
+  return layer;
+}
+
 }  // namespace
 
 Strides dense_like(const Shape& shape, const Strides& model) {
@@ -45,7 +53,12 @@ std::vector<Strides> natural_strides(const graph::Graph& graph) {
                            is_transform(node.op) || node.op == Op::concatenate;
       const auto model = std::ranges::find_if(
           node.operands, [&](graph::NodeId operand) { return follows && !broadcasts(node.shape, strides[operand]); });
-      strides[id] = dense_like(node.shape, model != node.operands.end() ? strides[*model] : strides[id]);
+      if (model != node.operands.end()) {
+        strides[id] = strides[*model];
+      } else if (node.op == Op::concatenate) {
+        strides[id] = stacked(node.shape, strides[node.operands[0]], node.axes[0]);
+      }
+      strides[id] = dense_like(node.shape, strides[id]);
     }
   }
   for (std::size_t id = 0; id < strides.size(); ++id) strides[id] = dense_like(graph.nodes[id].shape, strides[id]);

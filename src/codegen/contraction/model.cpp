@@ -102,8 +102,10 @@ class ContractionModel {
     constexpr double cycles_per_tap = 3;
     const double products = real(rows * vectors) * (target_.has_fma() ? 1 : 2);
     const double operands = operand_instructions(rows, vectors);
-    const double busiest = std::max({products / 2, alone * arithmetic_latency, operands / 2,
-                                     (products + operands + 3 / real(s_.unroll)) / issue_width});
+    // With few more sums than the pipelines hold, any late operand stalls them.
+    const double stalls = 0.2 * alone * std::clamp(1.5 * arithmetic_latency - products / 2, 0.0, 2.0);
+    const double busiest = stalls + std::max({products / 2, alone * arithmetic_latency, operands / 2,
+                                              (products + operands + 3 / real(s_.unroll)) / issue_width});
 
     const double rhs_run = block_columns() * element_;
     const double rhs_block =

@@ -69,10 +69,8 @@ def main() -> None:
         for ratio, rival, label in sorted(outcomes)[: arguments.worst]:
             print(f"{label} {ratio:6.2f}x {rival}")
         ratios = [outcome[0] for outcome in outcomes]
-        losses = sum(ratio < 0.8 for ratio in ratios)
-        print(
-            f"{name}: {len(ratios)} cases, geometric mean {statistics.geometric_mean(ratios):.2f}x, {losses} under 0.8x\n"
-        )
+        mean, losses = statistics.geometric_mean(ratios), sum(ratio < 0.8 for ratio in ratios)
+        print(f"{name}: {len(ratios)} cases, geometric mean {mean:.2f}x, {losses} under 0.8x\n")
 
 
 if __name__ == "__main__":

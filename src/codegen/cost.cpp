@@ -23,7 +23,7 @@ double access_instructions(const Body& body, Access access, const Index& index, 
       const auto width = static_cast<double>(std::bit_ceil(static_cast<unsigned>(rows)));
       return (2 * lanes + width * (std::log2(width) - 1)) / rows;
     }
-    default: return 4 * lanes;
+    default: return (body.is_affine(index, tile.arrangement.vector_axis) ? 2.5 : 4) * lanes;
   }
 }
 

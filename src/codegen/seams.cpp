@@ -12,7 +12,6 @@ namespace {
 
 using Seams = std::set<std::int64_t>;
 
-// One tile spans a shorter run of elements, and then its choices cost nothing.
 constexpr std::int64_t long_run = 64;
 
 // The ends of a loop, and the positions between them at which a choice changes.
@@ -27,16 +26,25 @@ Seams seams_along(const Body& body, int loop) {
   return seams;
 }
 
+bool mixes_layouts(const Body& body) {
+  return std::ranges::any_of(body.references(), [&](const Reference& reference) {
+    return std::abs(reference.index->coefficient(body.parallel.back())) > 1;
+  });
+}
+
+// One tile spans a shorter run of elements, and then its choices cost nothing.
+std::int64_t shortest_run_to_split(const Body& body, const Target& target) {
+  constexpr int vectors_in_a_tile = 6;
+  const int lanes = target.vector_bytes / std::max(4, size_of(body.arguments.back().dtype));
+  return mixes_layouts(body) ? long_run / 2 : std::max<std::int64_t>(long_run, vectors_in_a_tile * lanes);
+}
+
 // Each nest takes time to compile, and passes over the output again. `inner` elements lie inside the seams' loop.
 bool pays_to_split(const Body& body, const Seams& seams, std::int64_t inner) {
   constexpr std::int64_t fewest_elements = 2048;
   constexpr std::size_t most_stretches = 8;
   if (body.volume(~AxisSet{0}) < fewest_elements || seams.size() > most_stretches + 1) return false;
-  return inner < long_run || std::ranges::any_of(
-                                 body.references(),
-                                 [&](const Reference& reference) {
-                                   return std::abs(reference.index->coefficient(body.parallel.back())) > 1;
-                                 });
+  return inner < long_run || mixes_layouts(body);
 }
 
 // Lowering sees which side of each seam the stretch lies on, and leaves the choice out.
@@ -102,7 +110,8 @@ std::unique_ptr<Generator> split_at_seams(const graph::Graph& kernel, const Body
   const auto outward = whole.parallel | std::views::reverse;
   std::int64_t inner = 1;
   const auto loop = std::ranges::find_if(outward, [&](int axis) {
-    if (inner * whole.extent(axis) >= long_run && seams_along(whole, axis).size() > 2) return true;
+    if (seams_along(whole, axis).size() > 2 && inner * whole.extent(axis) >= shortest_run_to_split(whole, target))
+      return true;
     inner *= whole.extent(axis);
     return false;
   });

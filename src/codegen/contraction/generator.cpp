@@ -117,8 +117,10 @@ bool suits(const Body& body) {
       return body[id].kind == Kind::load && step != 0 &&
              (step == 1 || step < std::abs(body[id].index.coefficient(axis)));
     };
-    return body.volume(set_of(roles->row_axes)) >= fewest_rows ||
-           std::ranges::none_of(roles->rhs_work, runs_along_depth);
+    // One row times a matrix is a sum over columns, unless the matrix can be packed ahead.
+    const std::int64_t rows = body.volume(set_of(roles->row_axes));
+    return rows >= fewest_rows ||
+           ((rows > 1 || roles->rhs_is_constant) && std::ranges::none_of(roles->rhs_work, runs_along_depth));
   });
 }
 

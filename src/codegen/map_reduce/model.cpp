@@ -117,6 +117,13 @@ double traffic(const Nest& nest, const Target& target) {
   return bytes_touched(nest.body) * moved / useful;
 }
 
+// A line that is streamed only in part costs many whole ones, and each end of a row has one.
+bool stores_whole_lines(const Nest& nest) {
+  constexpr std::int64_t long_row_bytes = 8192;
+  const std::int64_t bytes = nest.body.extent(nest.arrangement.vector_axis) * size_of(nest.body.arguments.back().dtype);
+  return bytes >= long_row_bytes || bytes % cache_line_bytes == 0;
+}
+
 // Each task of a split reduction writes its share, and each task of a later pass reads them all.
 double sharing_cycles(const Nest& nest, const Target& target) {
   const double tasks = real(nest.partition.tasks());
@@ -214,7 +221,7 @@ std::optional<double> estimate(const Nest& nest, const Target& target, int threa
   const bool uncached = bytes > static_cast<double>(target.l3_bytes);
   double memory = transfer_cycles(traffic(nest, target), uncached ? bytes : per_core, target);
   if (s.split != 0) memory += sharing_cycles(nest, target);
-  if (s.stream != 0) memory *= uncached ? 0.8 : 1.5;
+  if (s.stream != 0) memory *= uncached && stores_whole_lines(nest) ? 0.8 : 1.5;
   const bool several_sweeps = nest.passes.size() > 2;
   if (several_sweeps) {
     const double revisited = s.split != 0 ? bytes / threads : bytes / outer_tiles + kept;

@@ -57,7 +57,12 @@ std::vector<bool> find_seeds(const graph::Graph& graph, const Cutter& cutter) {
 class Fuser {
  public:
   Fuser(const graph::Graph& graph, const Target& target)
-      : graph_(graph), target_(target), cutter_(graph), home_(graph.nodes.size(), none), readers_(graph.nodes.size()) {
+      : graph_(graph),
+        target_(target),
+        cutter_(graph),
+        home_(graph.nodes.size(), none),
+        readers_(graph.nodes.size()),
+        tied_to_(graph.nodes.size(), none) {
     const std::vector<bool> seeds = find_seeds(graph, cutter_);
     for (NodeId id = 0; id < std::ssize(seeds); ++id) {
       if (!seeds[id]) continue;
@@ -109,6 +114,7 @@ class Fuser {
   void install(NodeId name, Cluster cluster) {
     for (const NodeId id : cluster.cut.reads) readers_[id].insert(name);
     for (const NodeId id : cluster.results) home_[id] = graph_[id].op == Op::input ? none : name;
+    for (NodeId id = std::ranges::min(cluster.results); id < name; ++id) tied_to_[id] = std::max(tied_to_[id], name);
     clusters_.emplace(name, std::move(cluster));
   }
 
@@ -194,10 +200,15 @@ class Fuser {
     std::set<NodeId> feeders;
     for (const NodeId id : merged.cut.reads) feeders.insert(home_[id]);
     feeders.erase(none);
+    if (feeders.empty()) return false;
+    // A path goes back in the graph only through a cluster that has an early result. Past all of those, it is lost.
+    NodeId horizon = *feeders.rbegin();
+    while (tied_to_[horizon] != none) horizon = tied_to_[horizon];
     std::set<NodeId> seen = {first, second};
-    for (std::vector<NodeId> pending = merged.results; !pending.empty() && !feeders.empty();) {
+    for (std::vector<NodeId> pending = merged.results; !pending.empty();) {
       const NodeId id = pending.back();
       pending.pop_back();
+      if (id > horizon) continue;
       for (const NodeId reader : readers_[id]) {
         if (feeders.contains(reader)) return true;
         if (!seen.insert(reader).second) continue;
@@ -236,6 +247,7 @@ class Fuser {
   std::map<NodeId, Cluster> clusters_;     // each named after its last seed
   std::vector<NodeId> home_;               // the cluster that stores a node
   std::vector<std::set<NodeId>> readers_;  // the clusters that load it
+  std::vector<NodeId> tied_to_;            // the last cluster beyond it that has had a result no later than it
 };
 
 }  // namespace

@@ -94,7 +94,9 @@ Packing Nest::rhs_packing() const {
   const auto [row_axis, vector_axis, lanes] = roles.arrangement;
   const Arrangement arrangement{roles.depth_axis, vector_axis, lanes};
   const bool transposes = reads_along(body, roles.rhs_work, roles.depth_axis);
-  const Tiling pieces(body, arrangement, transposes ? lanes : 1, schedule.vectors);
+  // Transposing whole blocks takes longer to compile than it saves in one run.
+  const int steps = packs_ahead() ? std::min(lanes, 4) : lanes;
+  const Tiling pieces(body, arrangement, transposes ? steps : 1, schedule.vectors);
   std::vector<int> loops = {roles.depth_axis, vector_axis};
   if (transposes) std::ranges::reverse(loops);
   loops.insert(loops.begin(), roles.window_axes.begin(), roles.window_axes.end());

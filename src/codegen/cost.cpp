@@ -15,7 +15,7 @@ double access_instructions(const Body& body, Access access, const Index& index, 
   switch (access) {
     case Access::uniform: return 1;
     // A vector that is never full is moved in pieces.
-    case Access::contiguous: return body.extent(tile.arrangement.vector_axis) < lanes ? 3 : 1;
+    case Access::contiguous: return body.extent(tile.arrangement.vector_axis) < lanes ? 2 : 1;
     case Access::strided: return 2 * static_cast<double>(stride);
     case Access::transposed: {
       const int rows = std::min(tile.rows, lanes);

@@ -60,6 +60,13 @@ double branching(const codegen::Body& body, const Expr& expr) {
   return body[expr.operands[0]].varies_along(body.parallel.back()) ? 0 : branch_instructions;
 }
 
+// A map over long rows is cut at its seams, and most of its choices are gone.
+bool is_cut_out(const codegen::Body& body, const Expr& expr) {
+  constexpr std::int64_t long_row = 128;
+  return (expr.kind == Expr::Kind::choose || expr.kind == Expr::Kind::negative) && body.reduced.empty() &&
+         !body.parallel.empty() && body.extent(body.parallel.back()) >= long_row;
+}
+
 }  // namespace
 
 double kernel_cost(const codegen::Body& body, const Target& target) {
@@ -81,6 +88,7 @@ double kernel_cost(const codegen::Body& body, const Target& target) {
 
   double instructions = 0;
   for (const Expr& expr : body.exprs) {
+    if (is_cut_out(body, expr)) continue;
     const double extra = expr.kind == Expr::Kind::load ? irregularity(body, expr.index) : branching(body, expr);
     const AxisSet axes = expr.kind == Expr::Kind::reduce ? ~AxisSet{0} : expr.axes;
     instructions += (codegen::instructions_for(body, expr) + extra) * vectors(axes, expr.dtype);

@@ -6,7 +6,7 @@
 
 #include "codegen/cost.h"
 #include "codegen/knob_table.h"
-#include "codegen/map_reduce/nest.h"
+#include "codegen/map_reduce/traffic.h"
 
 namespace tensmith::codegen::map_reduce {
 namespace {
@@ -35,8 +35,7 @@ bool has_long_chains(const Body& body) {
 
 // Whether tiles would walk down the columns of a matrix that no core's own cache holds.
 bool walks_columns(const Body& body, const Target& target) {
-  return bytes_touched(body) > real(2 * target.l2_bytes) &&
-         std::ranges::any_of(body.references(), [&](const Reference& reference) {
+  return outgrows_own_caches(body, target) && std::ranges::any_of(body.references(), [&](const Reference& reference) {
            const std::optional<int> along = body.unit_stride_axis(*reference.index, widest_dense_step);
            return along && !body.axes[*along].reduced && body.is_everywhere(reference.axes);
          });
@@ -78,10 +77,8 @@ class MapReduceGenerator final : public Generator {
     unrolls.append_range(up_to(most_vectors, {1, 2, 3, 4, 6, 8, 12, most_unrolled}));
     std::ranges::sort(unrolls);
     const bool can_keep = std::ranges::any_of(passes_[1], [](const Pass& pass) { return !pass.saved.empty(); });
-    const bool scans = std::ranges::contains(body_.exprs, Expr::Kind::scan, &Expr::kind);
     const bool stores_everywhere =
         std::ranges::any_of(body_.stores, [&](const Store& store) { return body_.is_everywhere(store.axes); });
-    const auto exceeds = [&](std::int64_t cache) { return bytes_touched(body_) > static_cast<double>(cache); };
 
     table_.offer("axis", &Schedule::axis, axes);
     table_.offer("wide", &Schedule::wide,
@@ -89,16 +86,10 @@ class MapReduceGenerator final : public Generator {
     table_.offer("unroll", &Schedule::unroll, unrolls);
     table_.offer("rows", &Schedule::rows, rows);
     table_.offer("keep", &Schedule::keep, switch_if(can_keep));
-    table_.offer("prefetch", &Schedule::prefetch, up_to(exceeds(target_.l1_bytes) ? 2 : 0, {0, 1, 2}));
-    table_.offer("stream", &Schedule::stream, switch_if(stores_everywhere && exceeds(2 * target_.l2_bytes)));
-    std::vector<std::int64_t> tasks = task_counts(threads);
-    const bool can_split = !body_.reduced.empty() && !scans;
-    const bool can_turn = can_split && passes_[0].size() == 2 && walks_columns(body_, target_);
-    if (can_turn) tasks.push_back(std::max(tasks.back(), tasks_for_short_sums(body_)));
-    table_.offer("tasks", &Schedule::tasks, tasks);
-    table_.offer("split", &Schedule::split, {0, can_split && threads > 1 ? 1 : 0, can_turn ? 2 : 0});
-    if (can_turn)
-      turned_ = {.axis = axes[0], .rows = up_to(rows.back(), {8}).back(), .tasks = tasks.back(), .split = 2};
+    table_.offer("prefetch", &Schedule::prefetch,
+                 up_to(bytes_touched(body_) > real(target_.l1_bytes) ? 2 : 0, {0, 1, 2}));
+    table_.offer("stream", &Schedule::stream, switch_if(stores_everywhere && outgrows_own_caches(body_, target_)));
+    offer_tasks(axes[0], rows.back());
   }
 
   std::string_view name() const override { return "map_reduce"; }
@@ -118,6 +109,16 @@ class MapReduceGenerator final : public Generator {
   ir::Module emit(const Settings& settings) const override { return map_reduce::emit(nest(settings), target_); }
 
  private:
+  void offer_tasks(std::int64_t axis, std::int64_t most_rows) {
+    std::vector<std::int64_t> tasks = task_counts(threads_);
+    const bool can_split = !body_.reduced.empty() && !std::ranges::contains(body_.exprs, Expr::Kind::scan, &Expr::kind);
+    const bool can_turn = can_split && passes_[0].size() == 2 && walks_columns(body_, target_);
+    if (can_turn) tasks.push_back(std::max(tasks.back(), tasks_for_short_sums(body_)));
+    table_.offer("tasks", &Schedule::tasks, tasks);
+    table_.offer("split", &Schedule::split, {0, can_split && threads_ > 1 ? 1 : 0, can_turn ? 2 : 0});
+    if (can_turn) turned_ = {.axis = axis, .rows = up_to(most_rows, {8}).back(), .tasks = tasks.back(), .split = 2};
+  }
+
   Nest nest(const Settings& settings) const {
     const Schedule schedule = table_.read(settings);
     Arrangement arrangement = arrangements_.at(schedule.axis);
@@ -131,7 +132,7 @@ class MapReduceGenerator final : public Generator {
   std::array<std::vector<Pass>, 2> passes_;  // without and with `keep`
   std::map<std::int64_t, Arrangement> arrangements_;
   KnobTable<Schedule> table_;
-  std::optional<Schedule> turned_;
+  std::optional<Schedule> turned_;  // a start for the default
 };
 
 }  // namespace

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "codegen/cost.h"
+
 namespace tensmith::codegen::map_reduce {
 
 Nest::Nest(const Body& nest_body, const std::vector<Pass>& nest_passes, const Arrangement& nest_arrangement,
@@ -12,6 +14,21 @@ Nest::Nest(const Body& nest_body, const std::vector<Pass>& nest_passes, const Ar
       schedule(nest_schedule),
       tiling(body, arrangement, schedule.rows, schedule.unroll),
       partition(body, schedule.split != 0 ? body.reduced : body.parallel, tiling, schedule.tasks) {}
+
+double Nest::visits() const {
+  double count = 1;
+  for (const int axis : body.reduced) count *= real(ceil_div(partition.longest(axis), tiling[axis]));
+  return count;
+}
+
+double Nest::tiles_over(const std::vector<int>& axes) const {
+  double tiles = 1;
+  for (const int axis : axes) {
+    const std::int64_t grain = axis == arrangement.vector_axis ? arrangement.lanes : 1;
+    tiles *= real(round_up(body.extent(axis), grain)) / real(tiling[axis]);
+  }
+  return tiles;
+}
 
 Stash Nest::stash_for(ExprId id) const {
   Shape extents = box_over(body, set_of(body.reduced));

@@ -9,8 +9,6 @@ namespace tensmith::codegen::map_reduce {
 
 // The most steps that a float sum may run in a task's share, where nothing compensates it.
 constexpr std::int64_t longest_sum_in_a_share = 128;
-// Elements so far apart still bring every cache line in.
-constexpr std::int64_t widest_dense_step = 4;
 
 // The knobs. docs/architecture.md says what each is for.
 struct Schedule {
@@ -33,6 +31,10 @@ struct Nest {
   bool is_reduced(int axis) const { return body.axes[axis].reduced; }
   // Whether the reduced axes are the outer loops, and the running values wait in memory.
   bool is_turned() const { return schedule.split == 2; }
+  // How often a task of a turned nest comes back to each running value.
+  double visits() const;
+  // How many tiles cover some axes, an edge tile counting for the share of its rows or vectors that it has.
+  double tiles_over(const std::vector<int>& axes) const;
   // Where a pass keeps a value, for one tile of the parallel axes.
   Stash stash_for(ExprId id) const;
 

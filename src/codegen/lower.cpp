@@ -358,11 +358,11 @@ class Lowering {
                            .part = place.part});
     }
     Expr expr{.kind = node.op == Op::scan ? Kind::scan : Kind::reduce, .dtype = node.dtype, .combiner = node.combiner};
+    expr.number = static_cast<std::int64_t>(node.bits);
     if (node.op == Op::contract) {
       Coordinates lhs = nest_coordinates(node.shape);
       Coordinates rhs = lhs;
       lhs.back() = rhs[rhs.size() - 2] = nest_.back();
-      expr.number = static_cast<std::int64_t>(node.bits);
       expr.operands = {value(node.operands[0], {lhs}), value(node.operands[1], {rhs})};
     } else {
       expr.operands = {value(node.operands[0], {nest_coordinates(kernel_[node.operands[0]].shape)})};

@@ -110,7 +110,8 @@ struct Count {
 };
 
 std::int64_t whole_number_in(const Node& literal) {
-  if (literal.dtype == i32 || literal.dtype == i64) return static_cast<std::int64_t>(literal.bits);
+  if (std::ranges::contains(std::array{u8, u16, i32, i64}, literal.dtype))
+    return static_cast<std::int64_t>(literal.bits);
   const bool single = literal.dtype == f32;
   const double value =
       single ? std::bit_cast<float>(static_cast<std::uint32_t>(literal.bits)) : std::bit_cast<double>(literal.bits);

@@ -34,7 +34,8 @@ struct Coordinate {
 //   gather       operands[0] at this index, but with coordinate axes[0] read from operands[1], which is an integer
 //                tensor of this shape. Negative indices count from the end. One out of range makes the run fail, and
 //                reads as index 0. On the other axes, operands[0] has this node's extents.
-//   reduce       the operand combined over `axes` (sorted, each of extent 2 or more), which stay, with extent 1
+//   reduce       the operand combined over `axes` (sorted, each of extent 2 or more), which stay, with extent 1.
+//                `bits` may be `falling`.
 //   scan         the running combination along axes[0] (of extent 2 or more), each element included
 //   contract     [batch..., m, k] with [batch..., k, n] gives [batch..., m, n]; batch extents are equal, k is 2 or
 //   more.

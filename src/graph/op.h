@@ -48,6 +48,9 @@ enum class Combiner : std::uint8_t {
 
 // The bits of a contraction over the windows of an image that may be computed by Winograd's transforms.
 constexpr std::uint64_t by_patches = 1;
+// The bits of a maximum over integers that are 0, or else less than all earlier ones that are not. It is known at the
+// first that is not 0.
+constexpr std::uint64_t falling = 2;
 
 constexpr bool is_elementwise(Op op) { return op >= Op::cast; }
 constexpr bool takes_indices(Op op) { return op == Op::gather || op == Op::scatter; }

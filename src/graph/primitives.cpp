@@ -107,12 +107,12 @@ Traced windows(const Traced& x, int axis, std::int64_t width, std::int64_t step)
   return view(x, shape, std::move(coordinates));
 }
 
-Traced reduce(const Traced& x, Combiner combiner, const std::vector<int>& axes) {
+Traced reduce(const Traced& x, Combiner combiner, const std::vector<int>& axes, std::uint64_t bits) {
   if (is_complex(x.dtype())) {
     if (combiner != Combiner::sum) refuse_complex(name_of(combiner), x);
     return on_each_part(x, [&](const Traced& part) { return reduce(part, combiner, axes); });
   }
-  Node node{.op = Op::reduce, .dtype = x.dtype(), .shape = x.shape(), .combiner = combiner};
+  Node node{.op = Op::reduce, .dtype = x.dtype(), .shape = x.shape(), .combiner = combiner, .bits = bits};
   for (const int axis : axes) {
     if (std::exchange(node.shape[axis], 1) != 1) node.axes.push_back(axis);
   }

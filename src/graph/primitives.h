@@ -28,7 +28,7 @@ std::vector<Coordinate> coordinates_for(const std::vector<int>& destinations, st
 Traced windows(const Traced& x, int axis, std::int64_t width, std::int64_t step = 1);
 
 // Keeps the axes, which are sorted, with extent 1. Only min and max of numbers need them not to be empty.
-Traced reduce(const Traced& x, Combiner combiner, const std::vector<int>& axes);
+Traced reduce(const Traced& x, Combiner combiner, const std::vector<int>& axes, std::uint64_t bits = 0);
 
 // Checks and resolves a user's axes against `rank`, which is that of x or of the result. `name` is the function.
 int resolve_axis(std::string_view name, const Traced& x, int axis, int rank);

@@ -74,13 +74,11 @@ Traced position_of_extreme(std::string_view name, const Traced& x, Combiner comb
   const DType dtype = *std::ranges::find_if(position_dtypes, [&](DType candidate) {
     return graph::fits(count, candidate) && size_of(candidate) >= std::min(size_of(x.dtype()), 4);
   });
-  std::optional<Traced> position;
-  for (const int next : axes) {
-    const Traced index = graph::iota(x.graph(), dtype, x.shape(), next);
-    position = position ? *position * x.shape()[next] + index : index;
-  }
-  const Operand remaining = position ? Operand(count - *position) : 1;
-  const Traced most = reduce(astype(where(falls_short(x, combiner, axes), 0, remaining), dtype), Combiner::max, axes);
+  Shape searched(x.shape().size(), 1);
+  for (const int next : axes) searched[next] = x.shape()[next];
+  const Traced remaining =
+      count - broadcast_to(reshape(graph::iota(x.graph(), dtype, {count}, 0), searched), x.shape());
+  const Traced most = reduce(where(falls_short(x, combiner, axes), 0, remaining), Combiner::max, axes, graph::falling);
   // In a row of the worst infinity, all fall short.
   return with_keepdims(astype(where(most == 0, 0, count - most), i64), axes, keepdims);
 }

@@ -27,6 +27,7 @@ const std::vector<LengthSample> length_samples = {
     {"Rows", [](Sketch& s, std::int64_t n) { s.out(softmax(s.in({n, 19}) + s.in({19}))); }},
     {"Points", [](Sketch& s, std::int64_t n) { const Traced x = s.in({n, 3}); s.out(x / sum(x * x + 1, 1, true)); }},
     {"Statistics", [](Sketch& s, std::int64_t n) { const Traced x = s.in({n}, f64); s.out(x - mean(x)); s.out(var(x, 0, false, 1)); s.out(argmax(x)); }},
+    {"PositionsOfBytes", [](Sketch& s, std::int64_t n) { s.out(argmin(s.in({n}, i8))); }},
     {"Columns", [](Sketch& s, std::int64_t n) { const Traced x = s.in({n, 10}); s.out(mean(x, 0)); s.out(mean(x)); s.out(cumsum(x, 0)); }},
     {"Scan", [](Sketch& s, std::int64_t n) { s.out(cumsum(reshape(s.in({n, 2}, i32), {-1}))); }},
     {"Pairs", [](Sketch& s, std::int64_t n) { const Traced x = s.in({n}); s.out(sum(softmax(expand_dims(x, 1) - x, 0), 1)); }},

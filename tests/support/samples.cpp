@@ -48,6 +48,7 @@ const std::vector<Sample> reduction_samples = {
     {"ShortRows", [](Sketch& s) { const Traced x = s.in({75, 7}); s.out(sum(x, 1)); s.out(max(x, 1)); }},
     {"OuterAndInner", [](Sketch& s) { s.out(sum(s.in({47, 5, 19}), {0, 2})); }},
     {"Integers", [](Sketch& s) { const Traced x = s.in({6, 150}, i8); s.out(min(x, 1)); s.out(prod(x, 1)); s.out(argmax(x, 1)); }},
+    {"FirstPositions", [](Sketch& s) { s.out(argmax(s.in({3, 2101}), 1)); s.out(argmin(s.in({37, 67}, i16))); }},
     {"Masks", [](Sketch& s) { const Traced x = s.in({41, 9}); s.out(any(x > 0.9, 1)); s.out(all(x > -0.95, 0)); }},
     {"Softmax", [](Sketch& s) { s.out(softmax(s.in({11, 83}))); }},
     {"SoftmaxOverChannels", [](Sketch& s) { s.out(softmax(s.in({2, 10, 53}, f64), 1)); }},

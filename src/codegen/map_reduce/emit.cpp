@@ -25,7 +25,7 @@ class TileWriter {
   void sweep(const Pass& pass, const std::vector<Span>& spans) {
     evaluate(results_, pass.invariant);
     Accumulators sums(b_, nest_, pass, outer_);
-    sweep_in_blocks(pass, spans, sums);
+    nest_.may_stop_early(pass) ? sweep_until_found(pass, spans[0], sums) : sweep_in_blocks(pass, spans, sums);
     for (const ExprId id : pass.anchors) {
       if (body_[id].kind != Kind::reduce) continue;
       for (int i = 0; i < std::ssize(results_); ++i) results_[i].define(id, sums.finish(id, i));
@@ -87,16 +87,39 @@ class TileWriter {
   }
 
  private:
+  void sweep_tiles(const Pass& pass, std::span<const Span> loops, const Tile& start, Accumulators& sums) {
+    sums.parts() = fold_tiles(b_, body_, loops, nest_.tiling, start, sums.parts(), [&](const Tile& tile, auto parts) {
+      sums.parts() = std::move(parts);
+      step(pass, tile, sums);
+      return sums.parts();
+    });
+  }
+
+  // The last of the carried values says whether any position is still missing.
+  void sweep_until_found(const Pass& pass, const Span& span, Accumulators& sums) {
+    const std::int64_t size =
+        round_up(std::max<std::int64_t>(512, body_.extent(span.axis) / 64), nest_.tiling[span.axis]);
+    const auto state = [&] {
+      ir::Values all = sums.parts();
+      ir::Value least = sums.finish(pass.anchors[0], 0);
+      for (int i = 1; i < std::ssize(results_); ++i) least = b_.min(least, sums.finish(pass.anchors[0], i));
+      all.push_back(least < 1);
+      return all;
+    };
+    const auto resume = [&](const ir::Values& all) { sums.parts().assign(all.begin(), all.end() - 1); };
+    resume(fold_blocks(b_, body_, span, size, state(), [&](const Span& block, const ir::Values& before) {
+      const auto search = [&] {
+        resume(before);
+        sweep_tiles(pass, {&block, 1}, outer_, sums);
+        return state();
+      };
+      return b_.branch(before.back(), search, [&] { return before; });
+    }));
+  }
+
   // Flushes happen between blocks of the outermost loop whose inner loops are short enough.
   void sweep_in_blocks(const Pass& pass, const std::vector<Span>& spans, Accumulators& sums) {
-    const auto run = [&](std::span<const Span> loops, const Tile& start) {
-      sums.parts() = fold_tiles(b_, body_, loops, nest_.tiling, start, sums.parts(), [&](const Tile& tile, auto parts) {
-        sums.parts() = std::move(parts);
-        step(pass, tile, sums);
-        return sums.parts();
-      });
-    };
-    if (!sums.tiles_between_flushes()) return run(spans, outer_);
+    if (!sums.tiles_between_flushes()) return sweep_tiles(pass, spans, outer_, sums);
 
     std::int64_t tiles = *sums.tiles_between_flushes();
     auto blocked = spans.end() - 1;
@@ -110,7 +133,7 @@ class TileWriter {
         std::vector<Span> loops(blocked, spans.end());
         loops[0] = block;
         sums.restore(state);
-        run(loops, tile);
+        sweep_tiles(pass, loops, tile, sums);
         sums.flush();
         return sums.state();
       });

@@ -74,7 +74,10 @@ Work arithmetic(const Nest& nest, const Target& target) {
     }
     const double latency = anchors == 0 ? 0 : arithmetic_latency * points / (results * (scans ? 1 : chains));
     const double per_step = std::max((step + loop_instructions) / instructions_per_cycle, latency);
-    work.cycles += nest.tiles_over(body.reduced) * per_step + once / instructions_per_cycle + cycles_between_passes;
+    // The last of several rows to find its position does so late.
+    const double share = nest.may_stop_early(pass) ? results / (results + 1.0) : 1;
+    work.cycles +=
+        share * nest.tiles_over(body.reduced) * per_step + once / instructions_per_cycle + cycles_between_passes;
   }
   work.cycles *= nest.tiles_over(body.parallel);
   for (const int axis : {tile.arrangement.row_axis, tile.arrangement.vector_axis}) {

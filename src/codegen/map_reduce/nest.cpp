@@ -30,6 +30,13 @@ double Nest::tiles_over(const std::vector<int>& axes) const {
   return tiles;
 }
 
+bool Nest::may_stop_early(const Pass& pass) const {
+  constexpr std::int64_t shortest = 2048;
+  const int axis = arrangement.vector_axis;
+  return body.reduced == std::vector{axis} && body.extent(axis) >= shortest && pass.anchors.size() == 1 &&
+         body[pass.anchors[0]].number == graph::falling && pass.stores.empty() && pass.saved.empty();
+}
+
 Stash Nest::stash_for(ExprId id) const {
   Shape extents = box_over(body, set_of(body.reduced));
   for (const int axis : body.parallel) extents[axis] = tiling[axis];

@@ -35,6 +35,8 @@ struct Nest {
   double visits() const;
   // How many tiles cover some axes, an edge tile counting for the share of its rows or vectors that it has.
   double tiles_over(const std::vector<int>& axes) const;
+  // Whether a pass only seeks first positions along long vectors, and so may stop once it has them.
+  bool may_stop_early(const Pass& pass) const;
   // Where a pass keeps a value, for one tile of the parallel axes.
   Stash stash_for(ExprId id) const;
 

@@ -66,11 +66,12 @@ class SourceWriter {
     return lanes_[id];
   }
 
-  std::string define(DType element, const std::string& value, std::string_view qualifier = "const ") {
+  // Not const: Clang would look through each use of a constant, in a time that doubles with each link of a chain.
+  std::string define(DType element, const std::string& value) {
     if (element == f64 && !target_.gpu.has_f64)
       reject("{} has no f64, which this computation needs; use f32", target_.model);
     std::string name = fmt::format("v{}", variables_++);
-    line("{}{} {} = {};", qualifier, name_of(element), name, value);
+    line("{} {} = {};", name_of(element), name, value);
     return name;
   }
 
@@ -80,7 +81,7 @@ class SourceWriter {
     for (const ir::ValueId id : ids) {
       Lanes& names = all.emplace_back();
       for (int lane = 0; lane < function_[id].type.lanes; ++lane)
-        names.push_back(define(function_[id].type.element, initialised ? lanes(id)[lane] : "0", ""));
+        names.push_back(define(function_[id].type.element, initialised ? lanes(id)[lane] : "0"));
     }
     return all;
   }

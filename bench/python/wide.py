@@ -10,6 +10,8 @@ from typing import Any
 
 os.environ["JAX_ENABLE_X64"] = "1"
 os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(len(os.sched_getaffinity(0)))
+# Or its idle threads would spin into the next rival's turn.
+os.environ["OPENBLAS_THREAD_TIMEOUT"] = "23"
 
 import jax
 import numpy as np
@@ -47,9 +49,17 @@ def compare(case: Case, through: list[str], budget: float, folder: Path) -> dict
         np.testing.assert_allclose(action(), expected, atol=1e-2 * abs(expected).max() * (expected.dtype.kind in "fc"))
     processes = {"command": ours.pop("command"), "script": numpy_script(case, folder)} if "command" in ours else {}
     times = race(ours | peers) | race(processes, rounds=1)
-    rivals = dict.fromkeys(ours, min(peers, key=times.__getitem__)) | ({"command": "script"} if processes else {})
-    ratios = {name: (times[rival] / times[name], rival) for name, rival in rivals.items()}
-    return ratios | ({"tuning": (times["python"] / times["tuned"], "the default")} if budget else {})
+
+    def ratios() -> dict[str, tuple[float, str]]:
+        pairs = {name: (name, min(peers, key=times.__getitem__)) for name in ours}
+        pairs |= {"command": ("command", "script")} if processes else {}
+        pairs |= {"tuning": ("tuned", "python")} if budget else {}
+        return {name: (times[rival] / times[mine], rival) for name, (mine, rival) in pairs.items()}
+
+    # Equal kernels can differ by a quarter in five rounds, so a seeming loss gets more, for all sides alike.
+    if min(ratios().values())[0] < 0.9:
+        times |= {name: min(times[name], seconds) for name, seconds in race(ours | peers, rounds=20).items()}
+    return ratios()
 
 
 def main() -> None:

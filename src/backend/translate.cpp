@@ -1,14 +1,13 @@
 #include "backend/translate.h"
 
-#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/MDBuilder.h>
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "backend/arithmetic.h"
+#include "backend/pieces.h"
 #include "ir/verify.h"
 
 namespace tensmith::backend {
@@ -149,29 +148,16 @@ class Translator {
         if (mask_at(1) == nullptr) return b_.CreateAlignedLoad(type, address, alignment);
         return masked_load(type, address, alignment, x[1]);
       case ir::Op::gather:
-        if (const auto lanes = fixed_lanes(x[1], mask_at(2))) {
-          llvm::Value* vector = llvm::Constant::getNullValue(type);
-          for (const auto& [lane, offset] : *lanes) {
-            vector = b_.CreateInsertElement(
-                vector, b_.CreateAlignedLoad(element, b_.CreateGEP(element, address, offset), alignment), lane);
-          }
-          return vector;
-        }
+        if (llvm::Value* vector = gather_by_lane(b_, type, {address, alignment}, x[1], mask_at(2))) return vector;
         return b_.CreateMaskedGather(type, b_.CreateGEP(element, address, x[1]), alignment, mask_at(2),
                                      llvm::Constant::getNullValue(type));
       case ir::Op::store:
         if (mask_at(2) == nullptr) return b_.CreateAlignedStore(x[1], address, alignment);
-        if (const auto count = leading_lanes(function_[instruction.operands[2]]); count && target_.isa != Isa::avx512) {
-          return store_in_pieces(x[1], *count, address, alignment);
-        }
+        // Before AVX-512, a masked store is missing or takes dozens of cycles.
+        if (target_.isa != Isa::avx512 && store_in_pieces(b_, x[1], {address, alignment}, x[2])) return nullptr;
         return b_.CreateMaskedStore(x[1], address, alignment, x[2]);
       case ir::Op::scatter:
-        if (const auto lanes = fixed_lanes(x[1], mask_at(3))) {
-          for (const auto& [lane, offset] : *lanes)
-            b_.CreateAlignedStore(b_.CreateExtractElement(x[2], lane), b_.CreateGEP(element, address, offset),
-                                  alignment);
-          return nullptr;
-        }
+        if (scatter_by_lane(b_, x[2], {address, alignment}, x[1], mask_at(3))) return nullptr;
         return b_.CreateMaskedScatter(x[2], b_.CreateGEP(element, address, x[1]), alignment, mask_at(3));
       case ir::Op::stream: stream(x[1], address, alignment); return nullptr;
       default:
@@ -180,47 +166,18 @@ class Translator {
     }
   }
 
-  // The lanes that a gather or scatter moves, and their offsets, if both are constants. LLVM would compute a vector of
-  // addresses and take it apart again.
-  static std::optional<std::vector<std::pair<std::uint64_t, llvm::Value*>>> fixed_lanes(llvm::Value* offsets,
-                                                                                        llvm::Value* mask) {
-    const auto* places = llvm::dyn_cast<llvm::Constant>(offsets);
-    const auto* wanted = llvm::dyn_cast_if_present<llvm::Constant>(mask);
-    if (places == nullptr || wanted != mask) return {};
-    std::vector<std::pair<std::uint64_t, llvm::Value*>> lanes;
-    for (unsigned lane = 0; llvm::Constant* offset = places->getAggregateElement(lane); ++lane) {
-      if (wanted == nullptr || wanted->getAggregateElement(lane)->isOneValue()) lanes.emplace_back(lane, offset);
-    }
-    return lanes;
-  }
-
   // Without an instruction for it, LLVM tests each lane. Away from the edges of a tensor, all are alike.
   llvm::Value* masked_load(llvm::Type* type, llvm::Value* address, llvm::Align alignment, llvm::Value* mask) {
     llvm::Value* zero = llvm::Constant::getNullValue(type);
     const auto some = [&] { return LlvmValues{b_.CreateMaskedLoad(type, address, alignment, mask, zero)}; };
     const bool is_native = target_.isa == Isa::avx512 || (target_.isa == Isa::avx2 && alignment >= 4);
-    if (is_native || llvm::isa<llvm::Constant>(mask)) return some()[0];
+    if (is_native) return some()[0];
+    if (llvm::Value* vector = load_in_pieces(b_, type, {address, alignment}, mask)) return vector;
+    if (llvm::isa<llvm::Constant>(mask)) return some()[0];
     const auto all = [&] { return LlvmValues{b_.CreateAlignedLoad(type, address, alignment)}; };
     const auto none = [&] { return LlvmValues{zero}; };
     const auto not_all = [&] { return branch(b_.CreateOrReduce(mask), false, some, none); };
     return branch(b_.CreateAndReduce(mask), false, all, not_all)[0];
-  }
-
-  // How many lanes a mask has, if it is a constant and they are the first ones.
-  static std::optional<unsigned> leading_lanes(const ir::Instruction& mask) {
-    if (mask.op != ir::Op::constant || !std::ranges::is_sorted(mask.table, std::greater())) return {};
-    return std::ranges::count(mask.table, 1);
-  }
-
-  // Before AVX-512, a masked store is missing or takes dozens of cycles.
-  llvm::Value* store_in_pieces(llvm::Value* value, unsigned count, llvm::Value* address, llvm::Align alignment) {
-    for (unsigned first = 0; first < count;) {
-      const unsigned lanes = std::bit_floor(count - first);
-      b_.CreateAlignedStore(b_.CreateShuffleVector(value, llvm::createSequentialMask(first, lanes, 0)),
-                            b_.CreateConstGEP1_64(value->getType()->getScalarType(), address, first), alignment);
-      first += lanes;
-    }
-    return nullptr;
   }
 
   // Streaming stores fault unless the whole vector is aligned, and callers' tensors need not be.

@@ -19,10 +19,13 @@ double crowding(std::int64_t lines, std::int64_t stride) {
 // What the memory system fetches in vain when a loop moves on, and leaves a gap of so many bytes behind each run.
 double bytes_lost_per_run(const Nest& nest, const Reference& reference, double gap, const Target& target) {
   constexpr double bytes_read_past = 512;
+  constexpr double shortest_announced = 64;
   const Body& body = nest.body;
-  const bool is_announced = nest.schedule.prefetch > (reference.is_store ? 1 : 0) && nest.passes.size() <= 2;
-  const double least = is_announced ? 32 : 128;
   const double rows = real(body.volume(set_of(body.reduced)));
+  // In a short sweep, what is fetched ahead mostly lies past its end.
+  const bool is_announced = nest.schedule.prefetch > (reference.is_store ? 1 : 0) && nest.passes.size() <= 2 &&
+                            (body.reduced.empty() || rows >= shortest_announced);
+  const double least = is_announced ? 32 : 128;
   if (!outgrows_own_caches(body, target)) return least;
   // Prefetchers read on past the end of a run, which serves only if the next tile comes soon.
   return std::max(least, std::min({gap, bytes_read_past, 4 * rows}));

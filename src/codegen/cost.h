@@ -36,6 +36,10 @@ double transfer_cycles(double bytes, double working_set, const Target& target);
 // Cycles to read `bytes` that are in no cache.
 inline double cold_cycles(double bytes, const Target& target) { return transfer_cycles(bytes, INFINITY, target); }
 
+// Whether stores may bypass the caches. While the tensors fit there, a trial cannot see what that costs: its baseline
+// has just brought the output in.
+inline bool may_stream(double bytes, const Target& target) { return 2 * bytes > static_cast<double>(target.l3_bytes); }
+
 // Cycles for arithmetic and transfers that mostly run side by side.
 inline double overlapped(double compute, double memory) {
   return std::max(compute, memory) + 0.25 * std::min(compute, memory);

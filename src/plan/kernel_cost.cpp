@@ -60,11 +60,12 @@ double branching(const codegen::Body& body, const Expr& expr) {
   return body[expr.operands[0]].varies_along(body.parallel.back()) ? 0 : branch_instructions;
 }
 
-// A map over long rows is cut at its seams, and most of its choices are gone.
+// A map is cut at the seams along its long rows, and those choices are gone.
 bool is_cut_out(const codegen::Body& body, const Expr& expr) {
   constexpr std::int64_t long_row = 128;
-  return (expr.kind == Expr::Kind::choose || expr.kind == Expr::Kind::negative) && body.reduced.empty() &&
-         !body.parallel.empty() && body.extent(body.parallel.back()) >= long_row;
+  if (!body.reduced.empty() || body.parallel.empty() || body.extent(body.parallel.back()) < long_row) return false;
+  const Expr& condition = expr.kind == Expr::Kind::choose ? body[expr.operands[0]] : expr;
+  return condition.kind == Expr::Kind::negative && condition.varies_along(body.parallel.back());
 }
 
 }  // namespace

@@ -42,7 +42,7 @@ std::vector<Variant> variants(int count, std::uint64_t seed) {
   for (int i = 0; i < count; ++i) {
     Target target = targets[(seed + i) % targets.size()];
     // Tiny caches bring out the knobs that are meant for large tensors.
-    if (random() % 2 == 0) std::tie(target.l1_bytes, target.l2_bytes) = std::pair{256, 4096};
+    if (random() % 2 == 0) std::tie(target.l1_bytes, target.l2_bytes, target.l3_bytes) = std::tuple{256, 4096, 16384};
     all.push_back({target, 1 + static_cast<int>(random() % 3), random()});
   }
   return all;

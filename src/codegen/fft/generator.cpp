@@ -28,7 +28,7 @@ class FftGenerator final : public Generator {
     table_.offer("derive", &Schedule::derive, switch_if(8 * line_bytes > target_.l1_bytes));
     table_.offer("prefetch", &Schedule::prefetch,
                  up_to(bytes > static_cast<double>(target_.l1_bytes) ? 2 : 0, {0, 1, 2}));
-    table_.offer("stream", &Schedule::stream, switch_if(bytes > 4 * static_cast<double>(target_.l2_bytes)));
+    table_.offer("stream", &Schedule::stream, switch_if(may_stream(bytes, target_)));
     table_.offer("reorder", &Schedule::reorder, switch_if(true));
     table_.offer("tasks", &Schedule::tasks, task_counts(threads));
     table_.offer("split", &Schedule::split, switch_if(threads > 1));

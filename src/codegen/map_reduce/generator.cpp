@@ -88,7 +88,8 @@ class MapReduceGenerator final : public Generator {
     table_.offer("keep", &Schedule::keep, switch_if(can_keep));
     table_.offer("prefetch", &Schedule::prefetch,
                  up_to(bytes_touched(body_) > real(target_.l1_bytes) ? 2 : 0, {0, 1, 2}));
-    table_.offer("stream", &Schedule::stream, switch_if(stores_everywhere && outgrows_own_caches(body_, target_)));
+    table_.offer("stream", &Schedule::stream,
+                 switch_if(stores_everywhere && may_stream(bytes_touched(body_), target_)));
     offer_tasks(axes[0], rows.back());
   }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/memory.h"
 #include "codegen/cost.h"
 #include "codegen/knob_table.h"
 #include "codegen/map_reduce/accumulators.h"
@@ -24,7 +25,8 @@ bool is_sensible(const Nest& nest, int threads) {
   if (s.tasks > 1 && nest.partition.tasks() == 1) return false;
   if (!nest.is_turned() && s.tasks > task_counts(threads).back()) return false;
   if (nest.is_turned() && !may_turn(nest)) return false;
-  if (s.stream != 0 && s.prefetch == 2) return false;
+  const std::int64_t run = nest.tiling[vector_axis] * size_of(nest.body.arguments.back().dtype);
+  if (s.stream != 0 && (s.prefetch == 2 || (s.rows > 1 && run % cache_line_bytes != 0))) return false;
   return s.split == 0 || ((s.tasks > 1 || nest.is_turned()) && s.keep == 0 &&
                           nest.body.volume(set_of(nest.body.parallel)) <= most_shared_results);
 }

@@ -105,9 +105,9 @@ def test_bfloat16_is_that_of_ml_dtypes():
     assert_same(ts.jit(lambda x: x * x + x)(x), x * x + x)
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+@pytest.mark.parametrize("dtype", [ml_dtypes.bfloat16, np.float16, np.float32, np.float64])
 def test_extremes_are_found_among_special_values(dtype):
-    tiny, most = np.finfo(dtype).smallest_subnormal, np.finfo(dtype).max
+    tiny, most = ml_dtypes.finfo(dtype).smallest_subnormal, ml_dtypes.finfo(dtype).max
     specials = np.array([0.0, -0.0, tiny, -tiny, 1, most, -most, np.inf, -np.inf, np.nan], dtype)
     triples = specials[np.indices((10, 10, 10)).reshape(3, -1).T]
     x = np.repeat(triples, 7, axis=1)
@@ -115,8 +115,8 @@ def test_extremes_are_found_among_special_values(dtype):
     def extremes(x):
         return x.argmax(1), x.argmin(1), x.max(1), x.min(1)
 
-    for ours, theirs in zip(ts.jit(extremes)(x), extremes(x), strict=True):
-        np.testing.assert_array_equal(ours, theirs)
+    for ours, theirs in zip(ts.jit(extremes)(x), extremes(x.astype(float)), strict=True):
+        np.testing.assert_array_equal(ours.astype(float), theirs)
 
 
 @pytest.mark.parametrize("length", [1, 255, 256, 65535, 65536])

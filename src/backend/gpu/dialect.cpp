@@ -41,7 +41,6 @@ typedef u16 f16; typedef float f32;
 #define KERNEL(threads) kernel __attribute__((reqd_work_group_size(threads, 1, 1)))
 #define GLOBAL global
 #define RESTRICT restrict
-#define SHARED local
 #define SHARED_ARRAY(name, bytes) local uint4 name##_words[bytes / 16]; local char* name = (local char*)name##_words
 #define VECTOR(name, type, plain, lanes) typedef plain##lanes name
 #define TASK get_group_id(0)
@@ -62,6 +61,8 @@ Dialect dialect_for(const Target& target) {
   if (target.isa == Isa::cuda)
     return {cuda_prelude, {"--fmad=false", "--ftz=false", "--prec-div=true", "--prec-sqrt=true"}, "f"};
   Dialect dialect{opencl_prelude, {"-cl-std=CL1.2", "-w"}, "", target.gpu.has_f64};
+  // PoCL 7 repeats a plain load where its value is used, even past a barrier, when other threads have overwritten it.
+  dialect.prelude += target.gpu.is_cpu ? "#define SHARED volatile local\n" : "#define SHARED local\n";
   if (target.gpu.rounds_correctly) dialect.options.emplace_back("-cl-fp32-correctly-rounded-divide-sqrt");
   return dialect;
 }

@@ -170,7 +170,7 @@ class Parser {
 
   void add_run() {
     CLI::App& command = add_command(app_, "run", "Run the best known configuration on .npy files", cli::run);
-    add_examples(command, {"attention.tsm:n=256 --input q=q.npy --input k=k.npy --input v=v.npy --output results"});
+    add_examples(command, {"softmax:shape=256x64,axis=1 --input x=q.npy --output results"});
     add_problems(command, 1);
     command.add_option("--input", arguments_.inputs, "One for each input")
         ->allow_extra_args(false)

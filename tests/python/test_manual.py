@@ -105,7 +105,7 @@ def test_commands(page):
 
 def test_help():
     def examples_of(command):
-        return re.findall(r"^  (tensmith .*)", run_shell(f"tensmith {command} --help"), re.MULTILINE)
+        return re.findall(r"tensmith .*", run_shell(f"tensmith {command} --help").partition("Examples:")[2])
 
     commands = ["tune", "run", "verify", "bench", "report", "space", "explain", "export", "list", "devices"]
     commands += ["db list", "db export", "db merge", "db import", "db archive"]

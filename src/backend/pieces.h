@@ -7,6 +7,7 @@
 //
 // A null mask wants every lane, and lanes that are not loaded are zero. Each function does nothing, and says so, unless
 // the mask and any offsets are constants.
+#pragma GCC visibility push(hidden)  // no name that mentions LLVM leaves the library
 namespace tensmith::backend {
 
 struct Place {
@@ -24,3 +25,4 @@ bool scatter_by_lane(llvm::IRBuilder<>& b, llvm::Value* value, const Place& into
                      llvm::Value* mask);
 
 }  // namespace tensmith::backend
+#pragma GCC visibility pop
